@@ -1,0 +1,1 @@
+"""Audit the age ratings of app store listings."""

@@ -1,0 +1,1 @@
+"""Baselines and ablations, scored on the same apps as the rater."""
