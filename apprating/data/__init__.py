@@ -1,0 +1,1 @@
+"""Reading whatever users bring into the one Listing schema."""

@@ -4,18 +4,15 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 from tqdm.auto import tqdm
 
+from apprating.cache_folder import cache_folder
+
 Item = TypeVar("Item", str, bytes)
 Feature = TypeVar("Feature")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("APPRATING_CACHE", Path.home() / ".cache" / "apprating")) / "features"
 
 
 def cached_map(
@@ -25,14 +22,13 @@ def cached_map(
     shard_size: int = 256,
 ) -> list[Feature]:
     """One memory-mapped feature per item. `settings` must name all else that the features depend on."""
-    cache_folder().mkdir(parents=True, exist_ok=True)
     features: list[Feature] = []
     for start in tqdm(range(0, len(items), shard_size), desc=f"Encoding with {settings['backbone']}", leave=False):
         shard = items[start : start + shard_size]
         digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
         for item in shard:
             digest.update(hashlib.sha256(item if isinstance(item, bytes) else item.encode()).digest())
-        path = cache_folder() / f"{digest.hexdigest()}.pt"
+        path = cache_folder("features") / f"{digest.hexdigest()}.pt"
         if not path.exists():
             partial = path.with_suffix(f".{os.getpid()}.partial")
             with torch.no_grad():

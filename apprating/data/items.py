@@ -1,0 +1,67 @@
+"""What reading an input yields: listings, links still to fetch, and failures."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+Listing = dict[str, Any]
+
+
+@dataclasses.dataclass
+class Row:
+    listing: Listing
+    file: str
+    row: int | None = None
+    # Image paths are relative to this folder, and may not leave it. None allows no paths at all.
+    folder: Path | None = None
+    warnings: list[str] = dataclasses.field(default_factory=list)
+    from_store: bool = False
+
+    @property
+    def origin(self) -> str:
+        return describe_origin(self.file, self.row)
+
+    def failure(self, cause: str) -> "Failure":
+        return Failure(self.file, self.row, cause, app_id=self.listing.get("app_id"))
+
+
+@dataclasses.dataclass
+class Link:
+    store: str
+    app_id: str
+    country: str | None = None
+    file: str = "command line"
+    row: int | None = None
+    warnings: list[str] = dataclasses.field(default_factory=list)
+
+
+@dataclasses.dataclass
+class Failure:
+    file: str
+    row: int | None
+    cause: str
+    # "bad_input"; or, from a store, "throttled", "not_found", "not_understood" or "unreachable".
+    kind: str = "bad_input"
+    app_id: str | None = None
+
+    def __str__(self) -> str:
+        return f"{describe_origin(self.file, self.row)}: {self.cause}"
+
+
+Item = Row | Link | Failure
+
+
+@dataclasses.dataclass(frozen=True)
+class ReadOptions:
+    # Listing column to the input's own name for it.
+    columns: dict[str, str] = dataclasses.field(default_factory=dict)
+    country: str | None = None
+    download: bool = True
+    allow_outside_paths: bool = False
+    allow_private_addresses: bool = False
+    # False for comparing declared ratings, which needs no description or image.
+    needs_content: bool = True
+
+
+def describe_origin(file: str, row: int | None) -> str:
+    return file if row is None else f"{file}, row {row}"

@@ -1,0 +1,100 @@
+"""Completing items: links become listings, and image paths and URLs become bytes."""
+
+import dataclasses
+import functools
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from apprating.data.inputs import read_inputs
+from apprating.data.items import Failure, Item, Link, ReadOptions, Row
+from apprating.data.stores import LOOKUP_BATCH, Stores
+from apprating.data.web import FetchError
+from modeling_apprating.images import MAX_IMAGE_BYTES, MAX_IMAGES, is_url
+
+DOWNLOADS_AT_ONCE = 8
+
+
+def batched(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    iterator = iter(items)
+    while batch := list(itertools.islice(iterator, size)):
+        yield batch
+
+
+def load_inputs(inputs: Sequence[Any], options: ReadOptions) -> Iterator[Row | Failure]:
+    loader = Loader(options)
+    return (item for batch in batched(read_inputs(inputs, options), LOOKUP_BATCH) for item in loader.load(batch))
+
+
+class Loader:
+    def __init__(self, options: ReadOptions, fresh: bool = False) -> None:
+        self.options = options
+        self.fresh = fresh
+
+    @functools.cached_property
+    def stores(self) -> Stores:
+        return Stores(self.options, self.fresh)
+
+    def load(self, items: Sequence[Item]) -> Iterator[Row | Failure]:
+        """One outcome for each item. Images are read as the rows are taken, so few are in memory at once."""
+        for item in self.fetch_links(items):
+            yield self.with_images(item) if isinstance(item, Row) and self.options.needs_content else item
+
+    def fetch_links(self, items: Sequence[Item]) -> list[Row | Failure]:
+        links = [item for item in items if isinstance(item, Link)]
+        if links and self.options.download:
+            fetched = iter(self.stores.fetch_listings(links))
+        else:
+            cause = "a store link, which --no-download does not fetch"
+            fetched = (Failure(link.file, link.row, f"{link.app_id}: {cause}", app_id=link.app_id) for link in links)
+        return [next(fetched) if isinstance(item, Link) else item for item in items]
+
+    def with_images(self, row: Row) -> Row | Failure:
+        """An image that cannot be read becomes a warning. No path or URL is left for the model's code to open."""
+        sources = [row.listing["icon"], *row.listing["screenshots"]]
+        if (count := sum(source is not None for source in sources)) > MAX_IMAGES:
+            return row.failure(f"{count:,} images; the limit is {MAX_IMAGES}")
+        warnings = list(row.warnings)
+        if (urls := sum(map(is_url, sources))) and not self.options.download:
+            warnings.append(f"{urls} image{'s' if urls > 1 else ''} given as URLs left out (--no-download).")
+            sources = [None if is_url(source) else source for source in sources]
+
+        def read(source: Any) -> Any:
+            if not isinstance(source, str | Path):
+                return source
+            try:
+                data = self.stores.fetch_image(str(source), row.from_store) if is_url(source) else self._file(row, source)
+            except (FetchError, OSError, ValueError) as error:
+                return ValueError(f"Image {source} was left out: {getattr(error, 'strerror', None) or error}.")
+            return {"path": str(source), "bytes": data}
+
+        if any(map(is_url, sources)):
+            self.stores  # noqa: B018 - built once, before the threads share it
+            with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
+                outcomes = list(pool.map(read, sources))
+        else:
+            outcomes = list(map(read, sources))
+        warnings += [str(outcome) for outcome in outcomes if isinstance(outcome, ValueError)]
+        icon, *screenshots = (None if isinstance(outcome, ValueError) else outcome for outcome in outcomes)
+        listing = {**row.listing, "icon": icon, "screenshots": [shot for shot in screenshots if shot is not None]}
+        return dataclasses.replace(row, listing=listing, warnings=warnings)
+
+    def _file(self, row: Row, source: str | Path) -> bytes:
+        path = image_path(row, source)
+        inside = row.folder is not None and path.is_relative_to(row.folder)
+        if not inside and not self.options.allow_outside_paths:
+            raise ValueError("it is outside the input's folder (--allow-outside-paths permits it)")
+        size = path.stat().st_size
+        if not path.is_file() or not size:
+            raise ValueError("it is empty, or not a file")
+        if size > MAX_IMAGE_BYTES:
+            raise ValueError(f"over the limit of {MAX_IMAGE_BYTES:,} bytes")
+        return path.read_bytes()
+
+
+def image_path(row: Row, source: str | Path) -> Path:
+    """Links are followed, so that one cannot lead out of the folder unnoticed. Windows writes backslashes."""
+    return Path(os.path.realpath((row.folder or Path()) / str(source).replace("\\", "/")))

@@ -1,0 +1,3 @@
+from torch import nn
+class EvidenceHead(nn.Module):
+    pass

@@ -1,0 +1,146 @@
+"""The `app-rating` pipeline: listings in, result lines out."""
+
+import datetime
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from transformers import Pipeline
+
+from .declaration import read_declaration
+from .flags import DEFAULT_FLAG_RATE, judge
+from .precision import fast_dtype
+from .prediction import Prediction, read_predictions
+from .processing_apprating import Content
+from .records import table_records
+from .result import result_line
+from .schemes import scheme_named
+
+__all__ = ["AppRatingPipeline", "ReadListing"]
+
+APPS_PER_BATCH = 64
+# Below this share of known words, the text is in a language with few training listings or none.
+MIN_KNOWN_WORDS = 0.6
+
+
+class ReadListing(NamedTuple):
+    """A listing whose images are decoded, so that reading can run ahead of the model."""
+
+    listing: Mapping[str, Any]
+    content: Content
+
+
+class AppRatingPipeline(Pipeline):
+    """Rates one listing, or a list, iterator, `Dataset` or DataFrame of them.
+
+    Options, at construction or in a call: `scheme`, `flag_rate`, `flag_rule` ("calibrated" or "paper"),
+    `precision` ("auto" or "fp32") and `batch_size`. One unusable listing raises ValueError; among many,
+    it gives `{"app_id": ..., "error": ...}` in its place.
+    """
+
+    _load_processor = True
+    _load_tokenizer = _load_image_processor = _load_feature_extractor = False
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
+        forward = {"precision": options.pop("precision")} if "precision" in options else {}
+        if unknown := options.keys() - {"scheme", "flag_rate", "flag_rule"}:
+            raise TypeError(f"Unknown option {', '.join(sorted(unknown))}")
+        if forward.get("precision", "auto") not in ("auto", "fp32"):
+            raise ValueError("precision must be 'auto' or 'fp32'")
+        if options.get("flag_rule", "paper") not in ("calibrated", "paper"):
+            raise ValueError("flag_rule must be 'calibrated' or 'paper'")
+        if not 0 <= options.get("flag_rate", 0) <= 1:
+            raise ValueError("flag_rate must be between 0 and 1")
+        if options.get("scheme"):
+            options["scheme"] = scheme_named(options["scheme"])
+        return {}, forward, options
+
+    def __call__(self, inputs: Any, batch_size: int | None = None, **options: Any) -> Any:
+        _, forward, post = self._sanitize_parameters(**options)
+        forward, post = {**self._forward_params, **forward}, {**self._postprocess_params, **post}
+        if isinstance(inputs, str):
+            inputs = {"description": inputs}
+        if isinstance(inputs, Mapping):
+            return self._rate([self.read(inputs)], forward, post)[0]
+        results = self._stream(table_records(inputs), batch_size or self._batch_size or APPS_PER_BATCH, forward, post)
+        return results if isinstance(inputs, Iterator) else list(results)
+
+    def read(self, listing: Mapping[str, Any]) -> ReadListing:
+        # pandas marks a missing value as NaN.
+        listing = {key: None if isinstance(value, float) and value != value else value for key, value in listing.items()}
+        content = self.processor.read(listing)
+        return ReadListing({**listing, "icon": None, "screenshots": None}, content)
+
+    def preprocess(self, batch: Sequence[ReadListing]) -> dict[str, Any]:
+        return {"batch": batch, "inputs": self.processor.encode([item.content for item in batch])}
+
+    def _forward(self, prepared: dict[str, Any], precision: str = "auto") -> dict[str, Any]:
+        dtype = fast_dtype(self.device) if precision == "auto" else torch.float32
+        with torch.inference_mode(), self.model.backbones.precision(dtype):
+            return {"batch": prepared["batch"], "output": self.model(**prepared["inputs"].to(self.device))}
+
+    def postprocess(
+        self,
+        rated: dict[str, Any],
+        scheme: str | None = None,
+        flag_rate: float = DEFAULT_FLAG_RATE,
+        flag_rule: str = "calibrated",
+    ) -> list[dict[str, Any]]:
+        listings, contents = zip(*rated["batch"], strict=True)
+        calibration = self.model.config.calibration or {}
+        sentences, images = [item.sentences for item in contents], [list(item.images) for item in contents]
+        predictions = read_predictions(rated["output"], listings, sentences, images, calibration)
+        stamp = {
+            "read_at": datetime.datetime.now(datetime.UTC).date().isoformat(),
+            "model_revision": self.model.config.fingerprint,
+        }
+        results = []
+        for listing, content, prediction, known in zip(
+            listings, contents, predictions, rated["output"].known_words.tolist(), strict=True
+        ):
+            declaration = read_declaration(listing)
+            verdict = judge(prediction, declaration, calibration, flag_rate, flag_rule)
+            warnings = content.warnings + _doubts(prediction, known) + declaration.warnings + verdict.warnings
+            results.append({**result_line(listing, prediction, declaration, verdict, scheme), "warnings": warnings, **stamp})
+        return results
+
+    def save_pretrained(self, save_directory: str | Path, **kwargs: Any) -> None:
+        super().save_pretrained(save_directory, **kwargs)
+        self.processor.save_pretrained(save_directory)
+
+    def _stream(self, listings: Iterable[Any], size: int, forward: dict, post: dict) -> Iterator[dict[str, Any]]:
+        read = map(self._read_or_error, listings)
+        while batch := list(itertools.islice(read, size)):
+            results = iter(self._rate([item for item in batch if isinstance(item, ReadListing)], forward, post))
+            yield from (next(results) if isinstance(item, ReadListing) else item for item in batch)
+
+    def _read_or_error(self, listing: Any) -> ReadListing | dict[str, Any]:
+        if isinstance(listing, ReadListing):
+            return listing
+        if not isinstance(listing, Mapping):
+            return {"app_id": None, "error": f"expected a listing, got {type(listing).__name__}"}
+        try:
+            return self.read(listing)
+        except ValueError as error:
+            return {"app_id": listing.get("app_id"), "error": str(error)}
+
+    def _rate(self, batch: Sequence[ReadListing], forward: dict, post: dict) -> list[dict[str, Any]]:
+        if not batch:
+            return []
+        try:
+            return self.postprocess(self._forward(self.preprocess(batch), **forward), **post)
+        except torch.OutOfMemoryError:
+            if len(batch) == 1:
+                raise
+        half = len(batch) // 2
+        return self._rate(batch[:half], forward, post) + self._rate(batch[half:], forward, post)
+
+
+def _doubts(prediction: Prediction, known_words: float) -> list[str]:
+    if prediction.thin:
+        return ["Hardly any text and no images: too little to go on, so the prediction raises no flag."]
+    if known_words < MIN_KNOWN_WORDS:
+        return ["Most of the text is in a language that the model saw little of in training, so it is less reliable."]
+    return []

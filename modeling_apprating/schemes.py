@@ -1,0 +1,142 @@
+"""The seven rating ladders, and reading a label as a store spells it."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+__all__ = ["SCHEMES", "TRAINED_SCHEMES", "Rating", "Scheme", "UnknownRating", "parse_rating", "scheme_named"]
+
+
+class Scheme(NamedTuple):
+    title: str
+    labels: tuple[str, ...]
+    ages: tuple[int, ...]
+    # Each step's place on the four bands that all ladders share: everyone, older children, teens, mature.
+    bands: tuple[int, ...] = (0, 1, 2, 3, 3)
+    # The trained ladder that this one is derived from, where there are too few labels to train on.
+    derived_from: str | None = None
+
+
+SCHEMES = {
+    "apple": Scheme("App Store, before 2025", ("4+", "9+", "12+", "17+"), (4, 9, 12, 17), (0, 1, 2, 3)),
+    "apple-2025": Scheme("App Store", ("4+", "9+", "13+", "16+", "18+"), (4, 9, 13, 16, 18), derived_from="apple"),
+    "esrb": Scheme(
+        "ESRB, the Americas", ("Everyone", "Everyone 10+", "Teen", "Mature 17+", "Adults only 18+"), (0, 10, 13, 17, 18)
+    ),
+    "pegi": Scheme("PEGI, Europe", ("PEGI 3", "PEGI 7", "PEGI 12", "PEGI 16", "PEGI 18"), (3, 7, 12, 16, 18)),
+    "usk": Scheme(
+        "USK, Germany",
+        ("USK: All ages", "USK: Ages 6+", "USK: Ages 12+", "USK: Ages 16+", "USK: Ages 18+"),
+        (0, 6, 12, 16, 18),
+        derived_from="esrb",
+    ),
+    "iarc": Scheme(
+        "IARC, other countries",
+        ("Rated for 3+", "Rated for 7+", "Rated for 12+", "Rated for 16+", "Rated for 18+"),
+        (3, 7, 12, 16, 18),
+        derived_from="esrb",
+    ),
+    "acb": Scheme(
+        "ACB, Australia",
+        ("General", "Parental Guidance", "Mature", "Restricted to 15+", "Restricted to 18+"),
+        (0, 0, 15, 15, 18),
+        derived_from="esrb",
+    ),
+}
+TRAINED_SCHEMES = tuple(name for name, scheme in SCHEMES.items() if scheme.derived_from is None)
+
+_OTHER_SPELLINGS = {
+    "esrb": ("E|Todos|Tout public", "E10+|Todos +10|Everyone 10", "T|Adolescentes", "M", "AO|Adults only"),
+    "usk": tuple(f"USK ab {age} Jahren|USK ab {age}|USK {age}" for age in SCHEMES["usk"].ages),
+    "iarc": ("3+", "7+", "", "", "Rated for 19+"),
+    "acb": ("G", "PG", "M", "MA15+", "R18+"),
+}
+# Read only when the listing names the scheme, because alone they mean something else.
+_SHORT_SPELLINGS = {"esrb": {"mature": 3}}
+_UNRATED = ("unrated", "notyetrated", "ratingpending", "refusedclassification", "notrated")
+
+
+class Rating(NamedTuple):
+    scheme: str
+    step: int
+
+    @property
+    def label(self) -> str:
+        return SCHEMES[self.scheme].labels[self.step]
+
+    @property
+    def age(self) -> int:
+        return SCHEMES[self.scheme].ages[self.step]
+
+    @property
+    def band(self) -> int:
+        return SCHEMES[self.scheme].bands[self.step]
+
+
+class UnknownRating(ValueError):
+    """A label or scheme is on none of the ladders, or could be on several."""
+
+
+def _fold(text: str) -> str:
+    return re.sub(r"[^\w+]|_", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _index_spellings() -> dict[str, list[Rating]]:
+    index: dict[str, list[Rating]] = {}
+    for name, scheme in SCHEMES.items():
+        others = _OTHER_SPELLINGS.get(name, ("",) * len(scheme.labels))
+        for step, spellings in enumerate(zip(scheme.labels, others, strict=True)):
+            for spelling in filter(None, "|".join(spellings).split("|")):
+                index.setdefault(_fold(spelling), []).append(Rating(name, step))
+    return index
+
+
+_SPELLINGS = _index_spellings()
+
+
+def scheme_named(name: str) -> str:
+    for scheme in SCHEMES:
+        if _fold(scheme) == _fold(name):
+            return scheme
+    raise UnknownRating(f"unknown scheme {name!r}; the schemes are {', '.join(SCHEMES)}")
+
+
+def parse_rating(label: str, scheme: str | None = None, country: str | None = None, store: str | None = None) -> Rating:
+    """The ladder and step of a label. The scheme, country and store settle labels that ladders share."""
+    folded = _fold(label)
+    scheme = scheme_named(scheme) if scheme else None
+    if folded in _UNRATED:
+        raise UnknownRating(f"the store gives no age rating ({label!r})")
+    if folded == "parentalguidance" and scheme != "acb" and (scheme or (country or "").lower() != "au"):
+        if scheme or country:
+            raise UnknownRating(f"PEGI's {label!r} sets no age")
+        raise UnknownRating(f"{label!r} is a rating in Australia but not in Europe: give the country or scheme")
+    candidates = _SPELLINGS.get(folded, [])
+    if scheme is None and store == "google_play" and re.fullmatch(r"\d+\+", folded):
+        scheme = "iarc"
+    if scheme is not None:
+        return _on_ladder(label, scheme, candidates)
+    if folded in ("m", "mature") and country:
+        return Rating("acb", 2) if country.lower() == "au" else Rating("esrb", 3)
+    if folded == "m":
+        raise UnknownRating(f"{label!r} is a rating in both ESRB and ACB: give the country or scheme")
+    if not candidates:
+        raise UnknownRating(f"unknown rating {label!r}")
+    # 4+ and 9+ are on both of Apple's ladders, and Apple's lookup still answers with the older one.
+    return candidates[0]
+
+
+def _on_ladder(label: str, scheme: str, candidates: list[Rating]) -> Rating:
+    folded = _fold(label)
+    if folded in _SHORT_SPELLINGS.get(scheme, {}):
+        return Rating(scheme, _SHORT_SPELLINGS[scheme][folded])
+    for candidate in candidates:
+        if candidate.scheme == scheme:
+            return candidate
+    # 13+ can only be on Apple's newer ladder, and 12+ only on its older one.
+    if scheme.startswith("apple") and candidates and candidates[0].scheme.startswith("apple"):
+        return candidates[0]
+    age = re.fullmatch(r"(\d{1,2})\+?", folded)
+    if age and SCHEMES[scheme].ages.count(int(age[1])) == 1:
+        return Rating(scheme, SCHEMES[scheme].ages.index(int(age[1])))
+    raise UnknownRating(f"{label!r} is not a rating of the scheme {scheme}")

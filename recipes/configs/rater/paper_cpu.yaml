@@ -1,0 +1,38 @@
+# The paper's design, cut down for two cores: one trainable block on a shared trunk, and a narrow fusion.
+output_dir: runs/rater-paper-cpu
+model:
+  vision_backbone: google/siglip2-base-patch16-224
+  vision_revision: 75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2
+  text_backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+  text_revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
+  image_size: 192
+  trainable_blocks: 1
+  use_style: true
+  fusion_width: 96
+  head: vote
+  ngram_vocabulary: 30000
+
+cached_views: 2
+learning_rate: 1.0e-3
+backbone_learning_rate: 2.0e-5
+per_device_train_batch_size: 48
+num_train_epochs: 1
+warmup_steps: 0.05
+weight_decay: 0.01
+use_cpu: true
+bf16: true
+seed: 0
+save_steps: 100
+save_total_limit: 1
+logging_steps: 25
+
+head_training:
+  learning_rate: 3.0e-3
+  per_device_train_batch_size: 256
+  num_train_epochs: 12
+  bf16: false
+  save_steps: 500
+  logging_steps: 200
+head_loss:
+  balance: 0.5
+calibration_balance: 0.5

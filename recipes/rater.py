@@ -1,0 +1,23 @@
+"""Train the rater.
+
+accelerate launch recipes/rater.py --data DIR... [--config recipes/configs/rater/paper.yaml] [overrides]
+"""
+
+from pathlib import Path
+
+from transformers import TrainingArguments
+
+from apprating.training.arguments import RaterArguments
+from apprating.training.rater import train_rater
+from apprating.training.recipe import parse_recipe, run_script
+
+DEFAULT_CONFIG = Path(__file__).parent / "configs" / "rater" / "default.yaml"
+
+
+def main() -> None:
+    options, args = parse_recipe(DEFAULT_CONFIG, RaterArguments, TrainingArguments)
+    train_rater(options, args)
+
+
+if __name__ == "__main__":
+    run_script(main)
