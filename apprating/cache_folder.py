@@ -13,7 +13,7 @@ def cache_folder(kind: str) -> Path:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """A reader sees all of the file or none of it, even after a crash."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
         partial = Path(folder) / path.name
         partial.write_bytes(data)
         partial.replace(path)

@@ -1,9 +1,11 @@
 """Loading and saving a rater."""
 
 import hashlib
+import shutil
 from pathlib import Path
 
-from transformers import AutoModel
+from huggingface_hub.errors import StrictDataclassError
+from safetensors import SafetensorError
 
 import modeling_apprating.registration  # noqa: F401
 from apprating.errors import InputError
@@ -27,8 +29,8 @@ def load_rater(model: str | Path | None = None, device: object = None, **options
             loaded = AppRatingModel.from_pretrained(name)
             processor = AppRatingProcessor.from_config(loaded.config)
             return AppRatingPipeline(loaded, processor=processor, device=device or fastest_device(), **options)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{name}: cannot be loaded as an apprating model: {str(error).splitlines()[0]}") from None
+    except (OSError, ValueError, SafetensorError, StrictDataclassError) as error:
+        raise InputError(f"{name}: cannot be loaded as an apprating model: {str(error.__cause__ or error).splitlines()[0]}") from None
 
 
 def save_rater(model: AppRatingModel, processor: AppRatingProcessor, folder: Path) -> None:
@@ -41,8 +43,7 @@ def save_rater(model: AppRatingModel, processor: AppRatingProcessor, folder: Pat
     for value in state.values():
         fingerprint.update(value.cpu().numpy().tobytes())
     model.config.fingerprint = fingerprint.hexdigest()[:12]
-    AppRatingConfig.register_for_auto_class()
-    AppRatingModel.register_for_auto_class(AutoModel)
-    AppRatingProcessor.register_for_auto_class()
     with quiet_loading():
         AppRatingPipeline(model, processor=processor, device=model.device).save_pretrained(folder, state_dict=state)
+    # safetensors writes a file that only its owner can read.
+    shutil.copymode(folder / "config.json", folder / "model.safetensors")

@@ -7,7 +7,6 @@ from transformers import PreTrainedModel, initialization
 from .backbones import Backbones
 from .configuration_apprating import AppRatingConfig
 from .encoder import AppRatingEncoder
-from .vision import VisionTop
 
 __all__ = ["AppRatingPreTrainedModel"]
 
@@ -24,6 +23,5 @@ class AppRatingPreTrainedModel(PreTrainedModel):
 
     def _init_weights(self, module: nn.Module) -> None:
         """Layers keep PyTorch's starting values. Position ids are not saved, so they are filled after loading."""
-        if isinstance(module, VisionTop) and module.takes_pixels:
-            position_ids = module.get_buffer("embeddings.position_ids")
+        if (position_ids := getattr(module, "position_ids", None)) is not None:
             initialization.copy_(position_ids, torch.arange(position_ids.shape[-1])[None])

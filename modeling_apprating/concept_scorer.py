@@ -6,14 +6,11 @@ from torch import nn
 from .concepts import IMAGE_CONCEPTS, TEXT_CONCEPTS
 from .configuration_apprating import AppRatingConfig
 from .features import Features, top_mean
-from .taxonomy import FEATURES
+from .taxonomy import TRAITS
 
-__all__ = ["TRAITS", "ConceptScorer"]
+__all__ = ["ConceptScorer"]
 
-TRAITS = (*FEATURES, "child_appeal")
-# One sentence is often a passing remark, so a trait needs two.
-SENTENCES_PER_TRAIT = 2
-UNRELATED = -4.0
+UNRELATED = -6.0
 
 
 class ConceptScorer(nn.Module):
@@ -27,7 +24,9 @@ class ConceptScorer(nn.Module):
     def traits(self, features: Features) -> torch.Tensor:
         """The probability of each of `TRAITS`: (apps, traits)."""
         columns = [list(TEXT_CONCEPTS).index(trait) for trait in TRAITS]
-        logits = top_mean(self.text(features.sentence_embeds)[:, columns], features.sentence_counts, SENTENCES_PER_TRAIT, UNRELATED)
+        scores = self.text(features.sentence_embeds)[:, columns]
+        # One sentence is often a passing remark, so the second strongest has a quarter of the say.
+        logits = sum(top_mean(scores, features.sentence_counts, k, UNRELATED) for k in (1, 2)) / 2
         childlike = self.image(features.image_embeds)[:, list(IMAGE_CONCEPTS).index("child_appeal"), None]
         # Image scores are in standard deviations above the training images' mean.
         looks = top_mean(childlike, features.image_counts, 1, UNRELATED) * 2 - 5

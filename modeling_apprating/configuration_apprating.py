@@ -52,6 +52,7 @@ class AppRatingConfig(PreTrainedConfig):
     head: str = "evidence"
     head_width: int = 128
     head_dropout: float = 0.3
+    head_uses_fusion: bool = True
     vote_inputs: str = "both"
     ngram_vocabulary: int = 100_000
 
@@ -61,6 +62,14 @@ class AppRatingConfig(PreTrainedConfig):
     fingerprint: str | None = None
     # How many listings it was trained and calibrated on.
     trained_on: dict | None = None
+    # How many unseen apps could get `malpractice`, and how many did. Written by recipes/measure.py.
+    measured: dict | None = None
+
+    def __post_init__(self, **kwargs: object) -> None:
+        # Where the package is installed, `pipeline` should use its class, not ask to run the repository's copy.
+        if __package__ == "modeling_apprating":
+            kwargs.pop("custom_pipelines", None)
+        super().__post_init__(**kwargs)
 
     def validate_choices(self) -> None:
         for field, choices in CHOICES.items():

@@ -19,7 +19,7 @@ INEXPRESSIBLE = {
     "usk": DESCRIPTORS,  # its own words have no mapping, so their absence shows nothing
 }
 # Apple's name for alcohol holds commas of its own.
-_SEPARATOR = re.compile(r"[;|\n]|,(?!\s*(?:tobacco,|tobacco or|or drug|drug use or|tabaks-|담배))", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[;|\n]|,(?!\s*(?:tobacco,|tobacco\sor|or\sdrug|drug\suse\sor|tabaks-|담배))", re.IGNORECASE)
 
 
 @dataclasses.dataclass

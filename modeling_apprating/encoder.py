@@ -51,7 +51,9 @@ class AppRatingEncoder(nn.Module):
         lengths = torch.tensor([len(text) for text in cut], device=tokens.device)
         return tokens, torch.arange(tokens.shape[1], device=tokens.device) < lengths[:, None]
 
-    def fuse(self, patches: torch.Tensor | None, texts: Sequence[torch.Tensor], has_image: torch.Tensor) -> torch.Tensor:
+    def fuse(
+        self, patches: torch.Tensor | None, texts: Sequence[torch.Tensor], has_image: torch.Tensor
+    ) -> torch.Tensor:
         """One pair for each text; `patches` has a row for each pair that has an image. Gives (pairs, 2, projection)."""
         embeds = self.fusion.token_input.weight.new_zeros(len(texts), 2, self.config.projection_width)
         patch_rows = has_image.cumsum(0) - 1

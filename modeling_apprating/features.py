@@ -9,13 +9,13 @@ import torch
 from .schemes import TRAINED_SCHEMES
 from .taxonomy import DESCRIPTORS
 
-__all__ = ["OUTPUTS", "RISES", "Features", "Scores", "pool", "top_mean"]
+__all__ = ["OUTPUTS", "RISES", "RISE_OUTPUTS", "Features", "Scores", "pool", "top_mean"]
 
 # The longest ladder has five steps, so four rises.
 RISES = 4
 # The rises that all schemes share, then each trained scheme's difference from them, then the descriptors.
 RISE_OUTPUTS = (1 + len(TRAINED_SCHEMES)) * RISES
-OUTPUTS = RISE_OUTPUTS + 2 * len(DESCRIPTORS)
+OUTPUTS = RISE_OUTPUTS + 3 * len(DESCRIPTORS)
 
 
 @dataclasses.dataclass
@@ -37,6 +37,18 @@ class Features:
 
     def to(self, device: torch.device) -> "Features":
         return Features(*(value.to(device) for value in vars(self).values()))
+
+    def keep_sentences(self, kept: torch.Tensor) -> "Features":
+        """For dropout in training: the n-grams that remain keep their weights, and the pairs stay as they are."""
+        ngrams = kept[self.ngram_sentences]
+        return dataclasses.replace(
+            self,
+            sentence_embeds=self.sentence_embeds[kept],
+            sentence_counts=pool(kept.long(), self.sentence_counts, "sum"),
+            ngram_ids=self.ngram_ids[ngrams],
+            ngram_weights=self.ngram_weights[ngrams],
+            ngram_sentences=(kept.cumsum(0) - 1)[self.ngram_sentences[ngrams]],
+        )
 
     def split(self) -> list["Features"]:
         """One batch for each app."""
@@ -70,6 +82,8 @@ class Scores(NamedTuple):
     rise_logits: torch.Tensor  # (rows, trained schemes, rises)
     descriptor_logits: torch.Tensor  # (rows, 12): present at all
     intense_logits: torch.Tensor  # (rows, 12): intense, given that it is present
+    # (rows, 12): how other schemes' descriptor labels differ from Apple's. Used only in training.
+    other_scheme_shifts: torch.Tensor
 
     @property
     def evidence_logits(self) -> torch.Tensor:
@@ -78,9 +92,15 @@ class Scores(NamedTuple):
 
     @classmethod
     def from_outputs(cls, outputs: torch.Tensor) -> "Scores":
-        rises, descriptors, intense = outputs.float().split([RISE_OUTPUTS, len(DESCRIPTORS), len(DESCRIPTORS)], 1)
+        rises, *content = outputs.float().split([RISE_OUTPUTS, *[len(DESCRIPTORS)] * 3], 1)
         rises = rises.unflatten(1, (-1, RISES))
-        return cls(rises[:, :1] + rises[:, 1:], descriptors, intense)
+        return cls(rises[:, :1] + rises[:, 1:], *content)
+
+    @staticmethod
+    def starting_outputs() -> torch.Tensor:
+        """Before training, descriptors and the top step are rare."""
+        rises = [0.0, 0.0, 0.0, -2.0] + [0.0] * (RISE_OUTPUTS - RISES)
+        return torch.tensor(rises + [logit for logit in (-2.5, -1.0, 0.0) for _ in DESCRIPTORS])
 
 
 def pool(values: torch.Tensor, counts: torch.Tensor, reduce: str) -> torch.Tensor:

@@ -12,7 +12,7 @@ from .prediction import Prediction
 from .schemes import SCHEMES
 from .taxonomy import TITLES
 
-__all__ = ["DEFAULT_FLAG_RATE", "FLAG_RATES", "Verdict", "flag_scores", "flag_threshold", "judge"]
+__all__ = ["DEFAULT_FLAG_RATE", "FLAG_RATES", "Verdict", "eligible_flags", "flag_scores", "flag_threshold", "judge"]
 
 DEFAULT_FLAG_RATE = 0.02
 # The rates at which calibration stores thresholds. Others are interpolated.
@@ -36,6 +36,8 @@ class Verdict:
     # The rules that the declared rating is below.
     broken_rules: list[str]
     warnings: list[str]
+    # With `below_minimum`, the rating that those rules ask for.
+    minimum_rating: str | None = None
 
 
 def rating_risk(prediction: Prediction, declaration: Declaration) -> float | None:
@@ -58,22 +60,26 @@ def undeclared(prediction: Prediction, declaration: Declaration) -> dict[str, fl
     }
 
 
+def eligible_flags(declaration: Declaration) -> list[str]:
+    """The thresholded flags that an app with this declaration could get."""
+    rating = declaration.rating
+    eligible = {
+        "malpractice": rating and rating.step < len(SCHEMES[rating.scheme].labels) - 1,
+        "disguise": rating and rating.band >= TEEN_BAND,
+        "undisclosed": "none" in declaration.descriptors.values(),
+    }
+    return [flag for flag, possible in eligible.items() if possible]
+
+
 def flag_scores(prediction: Prediction, declaration: Declaration) -> dict[str, float]:
-    """A score for each thresholded flag that this app could get. Zero never gets it."""
-    scores: dict[str, float] = {}
-    if prediction.thin:
-        return scores
+    """A score for each flag that this app could get. Zero never gets it."""
+    scores = {"undisclosed": max(undeclared(prediction, declaration).values(), default=0)}
     if (declared := declaration.rating) is not None:
-        predicted = prediction.steps[declared.scheme]
-        if declared.step < len(SCHEMES[declared.scheme].labels) - 1:
-            scores["malpractice"] = (rating_risk(prediction, declaration) or 0) * (predicted > declared.step)
-        if declared.band >= TEEN_BAND:
-            appeal = prediction.traits["child_appeal"]
-            looks_lower = sum(prediction.probabilities[declared.scheme][:TEEN_BAND])
-            scores["disguise"] = appeal * looks_lower * (predicted < TEEN_BAND and appeal >= 0.5)
-    if "none" in declaration.descriptors.values():
-        scores["undisclosed"] = max(undeclared(prediction, declaration).values(), default=0)
-    return scores
+        predicted, appeal = prediction.steps[declared.scheme], prediction.traits["child_appeal"]
+        scores["malpractice"] = (rating_risk(prediction, declaration) or 0) * (predicted > declared.step)
+        looks_lower = sum(prediction.probabilities[declared.scheme][:TEEN_BAND])
+        scores["disguise"] = appeal * looks_lower * (predicted < TEEN_BAND and appeal >= 0.5)
+    return {} if prediction.thin else {flag: scores[flag] for flag in eligible_flags(declaration)}
 
 
 def flag_threshold(calibration: Mapping[str, Any], flag: str, scheme: str | None, rate: float) -> float:
@@ -115,11 +121,14 @@ def _check_minimum(verdict: Verdict, declaration: Declaration) -> None:
         return
     scheme, step = declaration.rating
     forced = minimum_rating(scheme, declaration.content, any_date=True)
-    verdict.broken_rules = [f"{TITLES[key]} is not allowed at any rating." for key in UNPUBLISHABLE if key in declaration.extras]
+    verdict.broken_rules = [
+        f"{TITLES[key]} is not allowed at any rating." for key in UNPUBLISHABLE if key in declaration.extras
+    ]
     if verdict.broken_rules or (forced.step > step and not forced.dated):
         verdict.risk = 1.0  # the developer's own answers settle it
     if forced.step > step:
         verdict.broken_rules += forced.reasons
+        verdict.minimum_rating = SCHEMES[scheme].labels[forced.step]
     if verdict.broken_rules:
         verdict.flags.append("below_minimum")
     today = minimum_rating(scheme, declaration.content)

@@ -34,7 +34,7 @@ class AppRatingOutput(ModelOutput):
     sentence_weights: tuple[torch.Tensor, ...] | None = None
     image_weights: tuple[torch.Tensor, ...] | None = None
     known_words: torch.Tensor | None = None  # (apps,): the share of its words that were seen in training
-    voted: bool = False
+    voted: bool | None = None
 
 
 class Calibrator(nn.Module):
@@ -46,10 +46,14 @@ class Calibrator(nn.Module):
         self.rise_shift = nn.Parameter(torch.zeros(len(TRAINED_SCHEMES), RISES))
         self.content_scale = nn.Parameter(torch.ones(2))
         self.content_shift = nn.Parameter(torch.zeros(2, len(DESCRIPTORS)))
+        # Ratings have many more labels than descriptors, so a higher rating makes each descriptor likelier.
+        self.rating_pull = nn.Parameter(torch.zeros(()))
 
     def forward(self, scores: Scores) -> Scores:
-        content = (logits * self.content_scale[i] + self.content_shift[i] for i, logits in enumerate(scores[1:]))
-        return Scores(scores.rise_logits * self.rise_scale + self.rise_shift, *content)
+        present, intense = (scores[1 + i] * self.content_scale[i] + self.content_shift[i] for i in range(2))
+        present = present + self.rating_pull * scores.evidence_logits[:, -1:]
+        rises = scores.rise_logits * self.rise_scale + self.rise_shift
+        return Scores(rises, present, intense, scores.other_scheme_shifts)
 
 
 class AppRatingModel(AppRatingPreTrainedModel):
@@ -66,7 +70,7 @@ class AppRatingModel(AppRatingPreTrainedModel):
         super().__init__(config)
         self.vocabulary = NgramVocabulary(config.ngram_vocabulary)
         self.concepts = ConceptScorer(config)
-        self.head = VoteHead(config) if config.head == "vote" else EvidenceHead(config)
+        self.head = VoteHead(config) if config.head == "vote" else EvidenceHead(config, self.concepts)
         self.calibrator = Calibrator()
         self.post_init()
 
@@ -83,7 +87,13 @@ class AppRatingModel(AppRatingPreTrainedModel):
     ) -> AppRatingOutput:
         tokens = self.backbones.encode_tokens(input_ids, attention_mask)
         features = self.get_features(
-            tokens, sentence_lengths, sentence_counts, ngram_keys, ngram_sentences, self._trunk(pixel_values), image_counts
+            tokens,
+            sentence_lengths,
+            sentence_counts,
+            ngram_keys,
+            ngram_sentences,
+            self._trunk(pixel_values),
+            image_counts,
         )
         output = self.predict(features, tokens.split(sentence_lengths.tolist()))
         is_word = ngram_keys < WORD_KEYS
@@ -127,7 +137,7 @@ class AppRatingModel(AppRatingPreTrainedModel):
 
     def predict(self, features: Features, sentence_tokens: Sequence[torch.Tensor]) -> AppRatingOutput:
         voted = isinstance(self.head, VoteHead)
-        scores = self.calibrator(self.head(features, self.concepts)[0])
+        scores = self.calibrator(self.head(features, self.concepts))
         rows = features.pair_counts if voted else torch.ones_like(features.image_counts)
         traits = self.concepts.traits(features).float()
         survival, present, intense = trained_ladders(scores, use_minimums=not voted)

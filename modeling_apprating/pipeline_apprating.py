@@ -69,7 +69,9 @@ class AppRatingPipeline(Pipeline):
 
     def read(self, listing: Mapping[str, Any]) -> ReadListing:
         # pandas marks a missing value as NaN.
-        listing = {key: None if isinstance(value, float) and value != value else value for key, value in listing.items()}
+        listing = {
+            key: None if isinstance(value, float) and value != value else value for key, value in listing.items()
+        }
         content = self.processor.read(listing)
         return ReadListing({**listing, "icon": None, "screenshots": None}, content)
 
@@ -80,6 +82,10 @@ class AppRatingPipeline(Pipeline):
         dtype = fast_dtype(self.device) if precision == "auto" else torch.float32
         with torch.inference_mode(), self.model.backbones.precision(dtype):
             return {"batch": prepared["batch"], "output": self.model(**prepared["inputs"].to(self.device))}
+
+    def infer(self, batch: Sequence[ReadListing], **options: Any) -> dict[str, Any]:
+        """The model's output alone, for callers that `postprocess` it under several settings."""
+        return self._forward(self.preprocess(batch), **options)
 
     def postprocess(
         self,
@@ -103,7 +109,9 @@ class AppRatingPipeline(Pipeline):
             declaration = read_declaration(listing)
             verdict = judge(prediction, declaration, calibration, flag_rate, flag_rule)
             warnings = content.warnings + _doubts(prediction, known) + declaration.warnings + verdict.warnings
-            results.append({**result_line(listing, prediction, declaration, verdict, scheme), "warnings": warnings, **stamp})
+            results.append(
+                {**result_line(listing, prediction, declaration, verdict, scheme), "warnings": warnings, **stamp}
+            )
         return results
 
     def save_pretrained(self, save_directory: str | Path, **kwargs: Any) -> None:
@@ -130,7 +138,7 @@ class AppRatingPipeline(Pipeline):
         if not batch:
             return []
         try:
-            return self.postprocess(self._forward(self.preprocess(batch), **forward), **post)
+            return self.postprocess(self.infer(batch, **forward), **post)
         except torch.OutOfMemoryError:
             if len(batch) == 1:
                 raise

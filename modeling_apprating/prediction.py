@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .concept_scorer import TRAITS
 from .minimums import minimum_rating
 from .ngrams import words
 from .schemes import SCHEMES, TRAINED_SCHEMES
-from .taxonomy import DESCRIPTORS, FEATURES, UNGRADED
+from .taxonomy import DESCRIPTORS, FEATURES, TRAITS, UNGRADED
 
 __all__ = ["Prediction", "read_predictions"]
 
@@ -57,7 +56,9 @@ def read_predictions(
     predictions = []
     for app, listing in enumerate(listings):
         description = listing.get("description") or ""
-        items = _Items(output.sentence_weights[app], output.image_weights[app], sentences[app], image_names[app], listing)
+        items = _Items(
+            output.sentence_weights[app], output.image_weights[app], sentences[app], image_names[app], listing
+        )
         prediction = Prediction(
             probabilities={scheme: ladders[scheme][app] for scheme in SCHEMES},
             steps={scheme: steps[scheme][app] for scheme in SCHEMES},

@@ -49,8 +49,10 @@ def result_line(
         },
         "features": {key: round(prediction.traits[key], DIGITS) for key in FEATURES},
         "child_appeal": round(prediction.traits["child_appeal"], DIGITS),
+        "too_little": prediction.thin,
         "flags": verdict.flags,
         "flagged_descriptors": verdict.descriptors,
+        "minimum_rating": verdict.minimum_rating,
         "broken_rules": verdict.broken_rules,
         "risk": None if verdict.risk is None else round(verdict.risk, DIGITS),
     }

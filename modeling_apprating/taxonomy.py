@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-__all__ = ["DEFINITIONS", "DESCRIPTORS", "FEATURES", "SUBCATEGORIES", "TITLES", "UNGRADED", "Subcategory"]
+__all__ = ["DEFINITIONS", "DESCRIPTORS", "FEATURES", "SUBCATEGORIES", "TITLES", "TRAITS", "UNGRADED", "Subcategory"]
 
 DEFINITIONS = {
     "alcohol_tobacco_drugs": "Shows, sells, promotes or talks about alcohol, tobacco, vaping or recreational drugs.",
@@ -23,6 +23,7 @@ UNGRADED = ("gambling", "web_access")
 
 # Not descriptors, but some schemes set a minimum for them, so the rater estimates them too.
 FEATURES = ("loot_boxes", "dating", "social_media")
+TRAITS = (*FEATURES, "child_appeal")
 
 TITLES = {
     "alcohol_tobacco_drugs": "Alcohol, tobacco or drugs",

@@ -23,8 +23,8 @@ class VoteHead(nn.Module):
             nn.Linear(config.head_width, OUTPUTS),
         )
 
-    def forward(self, features: Features, concepts: nn.Module) -> list[Scores]:
-        return [self.score_pairs(features.pair_embeds)]
+    def forward(self, features: Features, concepts: nn.Module) -> Scores:
+        return self.score_pairs(features.pair_embeds)
 
     def score_pairs(self, pair_embeds: torch.Tensor) -> Scores:
         return Scores.from_outputs(self.mlp(pair_embeds[:, self.sides].flatten(1)))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from transformers import TrainingArguments
 
+from apprating.publishing.upload import defer_push
 from apprating.training.arguments import RaterArguments
 from apprating.training.rater import train_rater
 from apprating.training.recipe import parse_recipe, run_script
@@ -16,7 +17,9 @@ DEFAULT_CONFIG = Path(__file__).parent / "configs" / "rater" / "default.yaml"
 
 def main() -> None:
     options, args = parse_recipe(DEFAULT_CONFIG, RaterArguments, TrainingArguments)
+    push = defer_push(args, "rater")
     train_rater(options, args)
+    push()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""An audit: rating every listing, and writing the results."""

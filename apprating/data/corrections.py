@@ -46,8 +46,12 @@ class Corrections:
         if (correction := self.upheld.get(_identity(listing))) is None:
             return declared
         rating = correction.rating or declared.rating
+        if rating and declared.rating and rating.scheme != declared.rating.scheme:
+            raise InputError(f"{listing['app_id']}: marked as {rating.label}, but declared in {declared.scheme}")
         descriptors = {**declared.descriptors, **correction.descriptors}
-        return dataclasses.replace(declared, scheme=rating and rating.scheme, rating=rating, descriptors=descriptors)
+        return dataclasses.replace(
+            declared, scheme=rating.scheme if rating else declared.scheme, rating=rating, descriptors=descriptors
+        )
 
     def _add(self, row: dict[str, str]) -> None:
         # The export puts a quote before text that a spreadsheet would run as a formula.
@@ -68,4 +72,6 @@ class Corrections:
 
 
 def _identity(fields: dict[str, Any]) -> tuple[str, ...]:
-    return tuple((fields.get(name) or "").lower() for name in ("store", "country", "app_id" if fields["app_id"] else "name"))
+    return tuple(
+        (fields.get(name) or "").lower() for name in ("store", "country", "app_id" if fields["app_id"] else "name")
+    )

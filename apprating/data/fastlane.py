@@ -62,7 +62,9 @@ class Fastlane:
                     found.append(path)
         if len(found) > 1:
             names = " and ".join(path.name for path in found)
-            raise InputError(f"{self.folder}: {names} both hold a rating; set app_rating_config_path in the Deliverfile")
+            raise InputError(
+                f"{self.folder}: {names} both hold a rating; set app_rating_config_path in the Deliverfile"
+            )
         return read_questionnaire(found[0]) if found else None
 
     def _ios_row(self, form: Questionnaire | None) -> Row:

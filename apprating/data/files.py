@@ -24,12 +24,13 @@ ROWS_TO_JUDGE = 100
 
 
 def read_file(path: Path, options: ReadOptions) -> Iterator[Item]:
+    name = options.names.get(path, str(path))
     try:
         records = file_records(path, list(options.columns.values()))
         if records is None:
-            yield from _links(path)
+            yield from _links(path, name)
         else:
-            yield from read_records(records, str(path), path.resolve().parent, options)
+            yield from read_records(records, name, path.resolve().parent, options)
     except (OSError, UnicodeError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
@@ -102,12 +103,12 @@ def _entry(line: str) -> str:
     return "" if line.lstrip().startswith("#") else line.strip(" \t\r\n,;")
 
 
-def _links(path: Path) -> Iterator[Item]:
+def _links(path: Path, name: str) -> Iterator[Item]:
     with open_text(path) as file:
         started = False
         for number, line in enumerate(file, 1):
             if link := parse_link(_entry(line)):
                 started = True
-                yield dataclasses.replace(link, file=str(path), row=number)
+                yield dataclasses.replace(link, file=name, row=number)
             elif _entry(line) and (started or "/" in line):  # a title or header above the first link is no failure
-                yield Failure(str(path), number, f"not a store link or app id: {line.strip()[:80]!r}")
+                yield Failure(name, number, f"not a store link or app id: {line.strip()[:80]!r}")

@@ -17,6 +17,7 @@ from modeling_apprating.records import table_records
 
 DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet", ".html", ".htm")
 AUDIT_FILES = ("results.jsonl", "results.csv", "errors.jsonl", "report.html", "summary.json")
+MAX_LEADING_FAILURES = 10_000
 _FILE_SUFFIXES = (*DATA_SUFFIXES, ".txt", ".xls", ".gz", ".zip", ".png", ".jpg", ".pdf", ".xml", ".yaml", ".bin")
 _HUB_DATASET = re.compile(r"(?:hf://datasets/)?([\w-]+/[\w-][\w.-]*)(?::([\w-]+))?")
 
@@ -27,6 +28,18 @@ def read_inputs(inputs: Sequence[Any], options: ReadOptions) -> Iterator[Item]:
     A mistyped name raises at once. An input that cannot be read becomes one failure, and costs no other.
     """
     return _mark_duplicates(itertools.chain(*[_guarded(source, _open(source, options)) for source in inputs]))
+
+
+def require_listings(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items; but if all are failures, refuse now, before any model is loaded."""
+    head = []
+    for item in items:
+        head.append(item)
+        if not isinstance(item, Failure) or len(head) == MAX_LEADING_FAILURES:
+            return itertools.chain(head, items)
+    raise InputError(
+        f"{head[0]}{f' (and {len(head) - 1:,} more failed)' if len(head) > 1 else ''}" if head else "no input"
+    )
 
 
 def _open(source: Any, options: ReadOptions) -> Iterable[Item]:
@@ -40,7 +53,9 @@ def _open(source: Any, options: ReadOptions) -> Iterable[Item]:
     is_file_name = text.lower().endswith(_FILE_SUFFIXES)
     # A package name is a reversed domain, which tells it from most mistyped file names.
     link = parse_link(text)
-    if link and ("/" in text or link.store == "app_store" or (not is_file_name and re.match(r"\w{2,4}\.|.*\..*\.", text))):
+    if link and (
+        "/" in text or link.store == "app_store" or (not is_file_name and re.match(r"\w{2,4}\.|.*\..*\.", text))
+    ):
         return [link]
     if (dataset := _HUB_DATASET.fullmatch(text)) and not is_file_name and not Path(path.parts[0]).exists():
         return _read_hub_dataset(text, dataset[1], dataset[2], options)

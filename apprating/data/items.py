@@ -61,6 +61,8 @@ class ReadOptions:
     allow_private_addresses: bool = False
     # False for comparing declared ratings, which needs no description or image.
     needs_content: bool = True
+    # What to call a file in results and messages, where its path should not be shown.
+    names: dict[Path, str] = dataclasses.field(default_factory=dict)
 
 
 def describe_origin(file: str, row: int | None) -> str:

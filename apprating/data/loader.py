@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import itertools
 import os
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 from apprating.data.inputs import read_inputs
 from apprating.data.items import Failure, Item, Link, ReadOptions, Row
 from apprating.data.stores import LOOKUP_BATCH, Stores
-from apprating.data.web import FetchError
+from apprating.data.web import FetchError, Web
 from modeling_apprating.images import MAX_IMAGE_BYTES, MAX_IMAGES, is_url
 
 DOWNLOADS_AT_ONCE = 8
@@ -33,10 +34,12 @@ class Loader:
     def __init__(self, options: ReadOptions, fresh: bool = False) -> None:
         self.options = options
         self.fresh = fresh
+        # Set from another thread to end the waits and downloads, so that Ctrl-C is prompt.
+        self.stopping = threading.Event()
 
     @functools.cached_property
     def stores(self) -> Stores:
-        return Stores(self.options, self.fresh)
+        return Stores(self.options, Web(self.options.allow_private_addresses, stopping=self.stopping), self.fresh)
 
     def load(self, items: Sequence[Item]) -> Iterator[Row | Failure]:
         """One outcome for each item. Images are read as the rows are taken, so few are in memory at once."""
@@ -66,7 +69,9 @@ class Loader:
             if not isinstance(source, str | Path):
                 return source
             try:
-                data = self.stores.fetch_image(str(source), row.from_store) if is_url(source) else self._file(row, source)
+                data = (
+                    self.stores.fetch_image(str(source), row.from_store) if is_url(source) else self._file(row, source)
+                )
             except (FetchError, OSError, ValueError) as error:
                 return ValueError(f"Image {source} was left out: {getattr(error, 'strerror', None) or error}.")
             return {"path": str(source), "bytes": data}

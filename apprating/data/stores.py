@@ -26,10 +26,10 @@ IMAGE_LIFETIME = 30 * 24 * 3600
 
 
 class Stores:
-    def __init__(self, options: ReadOptions, fresh: bool = False) -> None:
+    def __init__(self, options: ReadOptions, web: Web, fresh: bool) -> None:
         self.country = options.country
         self.lifetime = 0 if fresh else LISTING_LIFETIME
-        self.web = Web(options.allow_private_addresses)
+        self.web = web
         self.bases = {
             "app_store": os.environ.get("APPRATING_APP_STORE_URL", "https://itunes.apple.com").rstrip("/"),
             "google_play": os.environ.get("APPRATING_PLAY_URL", "https://play.google.com").rstrip("/"),
@@ -106,5 +106,7 @@ def _outcome(link: Link, country: str, record: dict[str, Any] | FetchError) -> R
     try:
         listing, warnings = to_listing({**record, "app_id": link.app_id, "store": link.store, "country": country})
     except ValueError as error:
-        return Failure(link.file, link.row, f"{link.app_id}: page not understood: {error}", "not_understood", link.app_id)
+        return Failure(
+            link.file, link.row, f"{link.app_id}: page not understood: {error}", "not_understood", link.app_id
+        )
     return Row(listing, link.file, link.row, warnings=link.warnings + warnings, from_store=True)

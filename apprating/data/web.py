@@ -43,7 +43,10 @@ def public_address(host: str) -> str:
 
 
 class Web:
-    def __init__(self, allow_private: bool = False, timeout: float | None = None) -> None:
+    def __init__(
+        self, allow_private: bool = False, timeout: float | None = None, stopping: threading.Event | None = None
+    ) -> None:
+        self.stopping = stopping or threading.Event()
         self.allow_private = allow_private
         self.timeout = timeout or float(os.environ.get("APPRATING_TIMEOUT", 30))
         # Scales every pause that we choose ourselves. A server's Retry-After is never scaled.
@@ -53,7 +56,9 @@ class Web:
         self._next_turn: dict[Any, float] = collections.defaultdict(float)
         self._failures: dict[Any, tuple[int, float, FetchError]] = {}
 
-    def fetch(self, url: str, max_bytes: int, interval: float = 0, trusted: Collection[Any] = (), **request: Any) -> bytes:
+    def fetch(
+        self, url: str, max_bytes: int, interval: float = 0, trusted: Collection[Any] = (), **request: Any
+    ) -> bytes:
         """The body, or FetchError. `trusted` origins were named by the user, so they may be private."""
         try:
             host = origin(url)
@@ -88,14 +93,15 @@ class Web:
         with self._lock:
             turn = max(time.monotonic(), self._next_turn[host])
             self._next_turn[host] = turn + interval
-        time.sleep(max(0, turn - time.monotonic()))
+        if self.stopping.wait(max(0, turn - time.monotonic())):
+            raise FetchError("unreachable", "stopped")
 
     def _follow(self, url: httpx.URL, max_bytes: int, trusted: Collection[Any], request: dict[str, Any]) -> bytes:
         deadline = time.monotonic() + 4 * self.timeout
         try:
             for _ in range(MAX_REDIRECTS + 1):
                 with self._open(url, origin(url) in trusted, request) as response:
-                    # A POST carries a key that is meant for one server alone.
+                    # A request of the caller's own may carry a key that is meant for one server alone.
                     if response.has_redirect_location and not request:
                         url = url.join(response.headers["location"])
                         continue
@@ -111,7 +117,7 @@ class Web:
 
     def _open(self, url: httpx.URL, trusted: bool, request: dict[str, Any]) -> Any:
         if trusted or self.allow_private:
-            return self.client.stream("POST" if request else "GET", url, **request)
+            return self.client.stream(url=url, **{"method": "GET", **request})
         # Connections are pooled by address, and one verified for another host must not be used again.
         headers = {"Host": url.netloc.decode(), "Connection": "close"}
         pinned = url.copy_with(host=public_address(url.host))

@@ -32,7 +32,9 @@ def rating_scores(predictions: np.ndarray, references: np.ndarray, probabilities
 
     risk = 1 - probabilities[:, 0]
     lowest, high = risk[references == 0], risk[references >= 2]
-    scores["caught"] = float((high > np.quantile(lowest, LOWEST_QUANTILE)).mean()) if len(lowest) and len(high) else None
+    scores["caught"] = (
+        float((high > np.quantile(lowest, LOWEST_QUANTILE)).mean()) if len(lowest) and len(high) else None
+    )
     return {**scores, "confusion_matrix": confusion.tolist()}
 
 

@@ -6,7 +6,9 @@ from typing import Any
 
 
 def _mapping(help: str) -> Any:
-    return dataclasses.field(default_factory=dict, metadata={"help": f"{help} On the command line, JSON.", "type": json.loads})
+    return dataclasses.field(
+        default_factory=dict, metadata={"help": f"{help} On the command line, JSON.", "type": json.loads}
+    )
 
 
 @dataclasses.dataclass
@@ -18,7 +20,7 @@ class RaterArguments:
     corrections: str | None = dataclasses.field(default=None, metadata={"help": "Marks exported from a report."})
     model: dict = _mapping("Fields of AppRatingConfig.")
     head_training: dict = _mapping("The TrainingArguments that differ in the second stage.")
-    head_loss: dict = _mapping("Fields of HeadLoss.")
+    head_options: dict = _mapping("Fields of HeadOptions.")
     calibration_balance: float = dataclasses.field(
         default=0.0, metadata={"help": "From 0, calibrated to the labels' mix, to 1, as if all ratings were as common."}
     )

@@ -52,7 +52,9 @@ class BackboneFeatures:
     def encode_images(self, images: Sequence[bytes], crop: bool) -> torch.Tensor:
         """The shared trunk's tokens, or pixels when there is no trunk."""
         decoded = [open_image(image, self.config.image_size) for image in images]
-        pixels = self.processor.encode_images([augment(i, self.config.image_size) for i in decoded] if crop else decoded)
+        pixels = self.processor.encode_images(
+            [augment(i, self.config.image_size) for i in decoded] if crop else decoded
+        )
         return self.backbones.encode_trunk(pixels.to(self.device)).cpu() if self.config.shares_trunk else pixels
 
     def cached_text(self, examples: Sequence[Example]) -> list[TextStates]:
@@ -72,7 +74,13 @@ class BackboneFeatures:
         config = self.config
         settings = {
             "backbone": config.vision_backbone,
-            "trunk": [config.vision_revision, config.image_size, config.trainable_blocks, view, str(self.backbones.dtype)],
+            "trunk": [
+                config.vision_revision,
+                config.image_size,
+                config.trainable_blocks,
+                view,
+                str(self.backbones.dtype),
+            ],
         }
 
         def compute(shard: Sequence[bytes]) -> list[torch.Tensor]:
@@ -80,5 +88,7 @@ class BackboneFeatures:
                 torch.manual_seed(random.Random(shard[0] + bytes([view])).getrandbits(63))
                 return list(self.encode_images(shard, crop=view > 0))
 
-        flat = iter(by_file(examples, lambda group: cached_map(compute, [i for e in group for i in e.images], settings)))
+        flat = iter(
+            by_file(examples, lambda group: cached_map(compute, [i for e in group for i in e.images], settings))
+        )
         return [[next(flat) for _ in example.images] for example in examples]

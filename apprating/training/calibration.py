@@ -9,7 +9,7 @@ import torch
 from apprating.data.loader import batched
 from apprating.training.examples import Example
 from apprating.training.head_features import HeadFeatures
-from apprating.training.head_stage import HeadLoss, Labels, scores_loss
+from apprating.training.head_stage import HeadOptions, Labels, scores_loss
 from modeling_apprating.features import Features, Scores
 from modeling_apprating.flags import FLAG_RATES, flag_scores
 from modeling_apprating.modeling_apprating import AppRatingModel
@@ -66,7 +66,7 @@ def _fit_probabilities(model: AppRatingModel, features: list[Features], labels: 
     votes = model.config.head == "vote"
     with torch.no_grad():
         batches = (Features.concatenate(rows).to(model.device) for rows in batched(features, BATCH_SIZE))
-        outputs = [model.head(batch, model.concepts)[0] for batch in batches]
+        outputs = [model.head(batch, model.concepts) for batch in batches]
     scores = Scores(*(torch.cat(parts).cpu() for parts in zip(*outputs, strict=True)))
     weights = labels.step_weights(balance)
     if votes:
@@ -77,7 +77,7 @@ def _fit_probabilities(model: AppRatingModel, features: list[Features], labels: 
 
     def closure() -> torch.Tensor:
         optimizer.zero_grad()
-        loss = scores_loss(calibrator(scores), labels, weights, HeadLoss(1, 1), use_minimums=not votes)
+        loss = scores_loss(calibrator(scores), labels, weights, HeadOptions(1, 1), use_minimums=not votes)
         drift = sum((now - before).square().sum() for now, before in zip(calibrator.parameters(), start, strict=True))
         loss = loss + SHRINKAGE * drift / len(labels.step)
         loss.backward()

@@ -24,7 +24,9 @@ def fit_text_concepts(model: AppRatingModel, processor: AppRatingProcessor, sent
     """For each concept, a logistic regression of its examples against ordinary sentences from `train`."""
 
     def embed(sentences: list[str]) -> torch.Tensor:
-        inputs = {name: value.to(model.device) for name, value in processor.encode_text([[s] for s in sentences]).items()}
+        inputs = {
+            name: value.to(model.device) for name, value in processor.encode_text([[s] for s in sentences]).items()
+        }
         tokens = model.backbones.encode_tokens(inputs["input_ids"], inputs["attention_mask"]).float()
         return normalize(pool(tokens, inputs["sentence_lengths"], "mean"), dim=-1).cpu()
 
@@ -45,7 +47,9 @@ def fit_image_concepts(model: AppRatingModel, image_embeds: torch.Tensor) -> Non
     neutral, *concepts = _caption_directions(model.config, [NEUTRAL_CAPTIONS, *IMAGE_CONCEPTS.values()])
     directions = torch.stack(concepts) - neutral
     scores = image_embeds.float() @ directions.T
-    mean, spread = (scores.mean(0), scores.std(0).clamp(min=1e-6)) if len(scores) > 1 else (0, torch.ones(len(concepts)))
+    mean, spread = (
+        (scores.mean(0), scores.std(0).clamp(min=1e-6)) if len(scores) > 1 else (0, torch.ones(len(concepts)))
+    )
     model.concepts.image.weight.copy_(directions / spread[:, None])
     model.concepts.image.bias.copy_(-mean / spread)
 
@@ -58,10 +62,14 @@ def _caption_directions(config: AppRatingConfig, groups: list[list[str]]) -> lis
         length = towers.config.text_config.max_position_embeddings
         directions = []
         for group in shard:
-            inputs = tokenizer(group.split("\n"), padding="max_length", truncation=True, max_length=length, return_tensors="pt")
+            inputs = tokenizer(
+                group.split("\n"), padding="max_length", truncation=True, max_length=length, return_tensors="pt"
+            )
             direction = normalize(towers.get_text_features(**inputs).pooler_output.float(), dim=-1).mean(0)
             # CLIP compares after a projection, and our image vectors come from before it.
-            directions.append(direction @ towers.visual_projection.weight if hasattr(towers, "visual_projection") else direction)
+            directions.append(
+                direction @ towers.visual_projection.weight if hasattr(towers, "visual_projection") else direction
+            )
         return directions
 
     settings = {"backbone": config.vision_backbone, "captions": config.vision_revision}

@@ -31,7 +31,9 @@ class PairCollator:
         self.features = features
         config = features.config
         self.texts = None if config.join_sentences else features.cached_text(examples)
-        self.views = [features.cached_images(examples, view) for view in range(cached_views if config.shares_trunk else 0)]
+        self.views = [
+            features.cached_images(examples, view) for view in range(cached_views if config.shares_trunk else 0)
+        ]
 
     def __call__(self, pairs: list[tuple[int, int | None]]) -> dict[str, Any]:
         batch = {
@@ -74,9 +76,14 @@ class EncoderTrainer(Trainer):
         is_new = ("encoder.fusion", "logit_")
         groups = [
             {"params": [value for name, value in trainable if name.startswith(is_new)]},
-            {"params": [value for name, value in trainable if not name.startswith(is_new)], "lr": backbone_learning_rate},
+            {
+                "params": [value for name, value in trainable if not name.startswith(is_new)],
+                "lr": backbone_learning_rate,
+            },
         ]
-        self.optimizer = torch.optim.AdamW(groups, self.args.learning_rate, weight_decay=self.args.weight_decay, fused=True)
+        self.optimizer = torch.optim.AdamW(
+            groups, self.args.learning_rate, weight_decay=self.args.weight_decay, fused=True
+        )
 
 
 def train_encoder(

@@ -35,7 +35,9 @@ class HeadFeatures:
         self.backbone = backbone
         keys = [id(example.listing) for example in examples]
         self.texts = dict(zip(keys, backbone.cached_text(examples), strict=True))
-        self.trunks = dict(zip(keys, backbone.cached_images(examples), strict=True)) if model.config.shares_trunk else {}
+        self.trunks = (
+            dict(zip(keys, backbone.cached_images(examples), strict=True)) if model.config.shares_trunk else {}
+        )
 
     def __call__(self, examples: Sequence[Example]) -> list[Features]:
         weights = hashlib.sha256()

@@ -13,25 +13,38 @@ from transformers import Trainer, TrainingArguments
 from apprating.training.examples import Example
 from apprating.training.head_features import HeadFeatures, without_images, without_text
 from apprating.training.resuming import train_or_resume
+from modeling_apprating.evidence_head import EvidenceHead
 from modeling_apprating.features import RISES, Features, Scores
 from modeling_apprating.ladders import step_probabilities, trained_ladders
+from modeling_apprating.minimums import RULES
 from modeling_apprating.modeling_apprating import AppRatingModel
 from modeling_apprating.schemes import TRAINED_SCHEMES
 from modeling_apprating.taxonomy import DESCRIPTORS
 
 UNKNOWN = -1
+APPLE = TRAINED_SCHEMES.index("apple")
+BIAS_LEARNING_RATE = 0.02
 _PRESENT = {None: UNKNOWN, "none": 0, "mild": 1, "intense": 1, "present": 1}
 _INTENSE = {"mild": 0, "intense": 1}
 
 
 @dataclasses.dataclass
-class HeadLoss:
+class HeadOptions:
     descriptor_weight: float = 0.5
     intense_weight: float = 0.1
     # A rating's weight is its share of its scheme's labels to the power of minus this.
     balance: float = 0.0
     # How often an app with both inputs is shown without its text, and how often without its images.
     input_dropout: float = 0.1
+    # Doubt an empty descriptor list above the lowest rating, and infer the descriptors that the lowest rules out.
+    clean_labels: bool = True
+    # The rest are for the evidence head alone.
+    sentence_dropout: float = 0.4
+    # How often an app is shown with no n-grams, as one in an unseen language is.
+    ngram_dropout: float = 0.15
+    ngram_learning_rate: float = 0.2
+    ngram_l2: float = 5e-6
+    image_l2: float = 4e-3
 
 
 class Labels(NamedTuple):
@@ -56,9 +69,20 @@ class Labels(NamedTuple):
     def select(self, rows: torch.Tensor) -> "Labels":
         return Labels(*(values[rows] for values in self))
 
+    def cleaned(self) -> "Labels":
+        present = self.present.clone()
+        # Developers can raise a rating without naming a reason, and some crawls drop the list.
+        present[(self.step > 0) & ~(present == 1).any(1)] = UNKNOWN
+        lowest = (self.scheme == APPLE) & (self.step == 0)
+        ruled_out = torch.tensor([RULES["apple"][key].mild > 0 for key in DESCRIPTORS])
+        present[lowest[:, None] & ruled_out & (present == UNKNOWN)] = 0
+        return self._replace(present=present)
+
     def step_weights(self, balance: float) -> torch.Tensor:
         """(schemes, steps), with a mean of one over each scheme's apps."""
-        counts = torch.stack([self.step[self.scheme == i].bincount(minlength=RISES + 1) for i in range(len(TRAINED_SCHEMES))])
+        counts = torch.stack(
+            [self.step[self.scheme == i].bincount(minlength=RISES + 1) for i in range(len(TRAINED_SCHEMES))]
+        )
         # The floor keeps a step with a handful of labels from taking over.
         shares = counts / counts.sum(1, keepdim=True).clamp(min=1)
         weights = shares.clamp(min=0.03) ** -balance
@@ -66,7 +90,7 @@ class Labels(NamedTuple):
 
 
 def scores_loss(
-    scores: Scores, labels: Labels, step_weights: torch.Tensor, options: HeadLoss, use_minimums: bool
+    scores: Scores, labels: Labels, step_weights: torch.Tensor, options: HeadOptions, use_minimums: bool
 ) -> torch.Tensor:
     """The mean over rows of the rating's log loss and the descriptors'."""
     survival, _, _ = trained_ladders(scores, use_minimums)
@@ -75,17 +99,20 @@ def scores_loss(
         rows = labels.scheme == index
         likelihood = step_probabilities(survival[scheme][rows]).gather(1, labels.step[rows, None])[:, 0]
         total = total - (step_weights[index, labels.step[rows]] * (likelihood + 1e-4).log()).sum()
+    present = scores.descriptor_logits + scores.other_scheme_shifts * (labels.scheme > APPLE)[:, None]
     for logits, targets, weight in (
-        (scores.descriptor_logits, labels.present, options.descriptor_weight),
+        (present, labels.present, options.descriptor_weight),
         (scores.intense_logits, labels.intense, options.intense_weight),
     ):
         known = targets != UNKNOWN
-        total = total + weight * binary_cross_entropy_with_logits(logits[known], targets[known].float(), reduction="sum")
+        total = total + weight * binary_cross_entropy_with_logits(
+            logits[known], targets[known].float(), reduction="sum"
+        )
     return total / len(labels.step)
 
 
 class HeadTraining(nn.Module):
-    def __init__(self, model: AppRatingModel, step_weights: torch.Tensor, options: HeadLoss) -> None:
+    def __init__(self, model: AppRatingModel, step_weights: torch.Tensor, options: HeadOptions) -> None:
         super().__init__()
         self.head = model.head
         self.concepts = model.concepts.requires_grad_(False)
@@ -97,26 +124,67 @@ class HeadTraining(nn.Module):
         batch, targets = Features(**features), Labels(**labels)
         if self.votes:
             targets = targets.select(torch.repeat_interleave(batch.pair_counts))
-        outputs = self.head(batch, self.concepts)
-        losses = [scores_loss(scores, targets, self.step_weights, self.options, not self.votes) for scores in outputs]
+        scores = self.head(batch, self.concepts)
+        # Through the minimums, a rating also trains the descriptors. Through them alone, it would train nothing else.
+        routes = (False,) if self.votes else (False, True)
+        losses = [scores_loss(scores, targets, self.step_weights, self.options, minimums) for minimums in routes]
         return {"loss": torch.stack(losses).mean()}
 
 
+def _thinned(batch: Features, options: HeadOptions) -> Features:
+    batch = batch.keep_sentences(torch.rand(len(batch.sentence_embeds)) >= options.sentence_dropout)
+    has_ngrams = (torch.rand(len(batch.sentence_counts)) >= options.ngram_dropout).repeat_interleave(
+        batch.sentence_counts
+    )
+    batch.ngram_weights *= has_ngrams[batch.ngram_sentences] / (1 - options.sentence_dropout)
+    return batch
+
+
+def _optimizer(head: nn.Module, args: TrainingArguments, options: HeadOptions) -> torch.optim.Optimizer:
+    # A large epsilon keeps Adam from giving a rare n-gram as large a step as a common one.
+    own = {
+        "ngrams": {"lr": options.ngram_learning_rate, "eps": 1e-3, "weight_decay": options.ngram_l2},
+        "image_probe.weight": {"weight_decay": options.image_l2},
+        "bias": {"lr": BIAS_LEARNING_RATE},
+    }
+    shared = {"weight_decay": args.weight_decay, "decoupled_weight_decay": True}
+    groups = [{"params": [value], **own.get(name, shared)} for name, value in head.named_parameters()]
+    return torch.optim.Adam(groups, args.learning_rate, fused=True)
+
+
 def train_head(
-    model: AppRatingModel, examples: Sequence[Example], features: HeadFeatures, args: TrainingArguments, options: HeadLoss
+    model: AppRatingModel,
+    examples: Sequence[Example],
+    features: HeadFeatures,
+    args: TrainingArguments,
+    options: HeadOptions,
 ) -> None:
     both = [index for index, example in enumerate(examples) if example.images and example.listing["description"]]
     with args.main_process_first():
         whole = features(examples)
         parts = [features(drop([examples[index] for index in both])) for drop in (without_text, without_images)]
     partial = dict(zip(both, zip(*parts, strict=True), strict=True))
-    labels = Labels.of(examples)
+    labels = Labels.of(examples).cleaned() if options.clean_labels else Labels.of(examples)
+    if isinstance(model.head, EvidenceHead):
+        model.head.fit_scales(whole)
+
+
+    def view(row: int) -> Features:
+        if row in partial and random.random() < 2 * options.input_dropout:
+            return random.choice(partial[row])
+        return whole[row]
 
     def collate(rows: list[int]) -> dict[str, Any]:
-        dropped = {row for row in rows if row in partial and random.random() < 2 * options.input_dropout}
-        batch = Features.concatenate([random.choice(partial[row]) if row in dropped else whole[row] for row in rows])
+        batch = Features.concatenate(list(map(view, rows)))
+        batch = _thinned(batch, options) if isinstance(model.head, EvidenceHead) else batch
         return {"features": vars(batch), "labels": labels.select(torch.tensor(rows))._asdict()}
 
     module = HeadTraining(model, labels.step_weights(options.balance), options)
-    args = dataclasses.replace(args, remove_unused_columns=False, dataloader_drop_last=len(examples) > args.train_batch_size)
-    train_or_resume(Trainer(module, args, collate, list(range(len(examples)))))
+    args = dataclasses.replace(
+        args, remove_unused_columns=False, dataloader_drop_last=len(examples) > args.train_batch_size
+    )
+    train_or_resume(
+        Trainer(
+            module, args, collate, list(range(len(examples))), optimizers=(_optimizer(model.head, args, options), None)
+        )
+    )

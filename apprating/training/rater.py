@@ -1,7 +1,6 @@
 """Trains a rater from start to finish: both stages, then calibration."""
 
 import dataclasses
-import logging
 from pathlib import Path
 
 import torch
@@ -16,21 +15,15 @@ from apprating.training.concept_fitting import fit_image_concepts, fit_text_conc
 from apprating.training.encoder_stage import train_encoder
 from apprating.training.examples import Example, digest, load_examples
 from apprating.training.head_features import HeadFeatures, ngrams_of
-from apprating.training.head_stage import HeadLoss, train_head
+from apprating.training.head_stage import HeadOptions, train_head
+from apprating.training.resuming import optimization_settings
 from modeling_apprating.backbones import describe_backbones
 from modeling_apprating.modeling_apprating import AppRatingModel
 from modeling_apprating.precision import fast_dtype
 from modeling_apprating.pretraining_apprating import AppRatingForPreTraining
 from modeling_apprating.processing_apprating import AppRatingProcessor
 
-logger = logging.getLogger(__name__)
-
-HEAD_FIELDS = ("head", "head_width", "head_dropout", "vote_inputs", "ngram_vocabulary")
-# What changes a stage's result. Logging and saving options do not.
-OPTIMIZATION_FIELDS = (
-    "learning_rate num_train_epochs max_steps per_device_train_batch_size gradient_accumulation_steps weight_decay "
-    "warmup_steps lr_scheduler_type max_grad_norm seed world_size"
-).split()
+HEAD_FIELDS = ("head", "head_width", "head_dropout", "head_uses_fusion", "vote_inputs", "ngram_vocabulary")
 
 
 def split_files(folders: list[str], split: str) -> list[str]:
@@ -58,7 +51,9 @@ def train_rater(options: RaterArguments, args: TrainingArguments) -> AppRatingMo
     backbone = BackboneFeatures(model.backbones, processor)
 
     encoder_fields = sorted((name, value) for name, value in options.model.items() if name not in HEAD_FIELDS)
-    encoder_id = digest(train, encoder_fields, _optimization(args), options.backbone_learning_rate, options.cached_views)
+    encoder_id = digest(
+        train, encoder_fields, optimization_settings(args), options.backbone_learning_rate, options.cached_views
+    )
     _first_stage(model, train, backbone, options, _stage_arguments(args, f"encoder-{encoder_id}"))
     model.vocabulary.cpu().fit(ngrams_of(backbone, [example.sentences])["ngram_keys"] for example in train)
     _round_to_stored_precision(model.to(args.device).eval())
@@ -69,9 +64,12 @@ def train_rater(options: RaterArguments, args: TrainingArguments) -> AppRatingMo
     fit_text_concepts(model, processor, torch.cat([app.sentence_embeds for app in cached]))
     fit_image_concepts(model, torch.cat([app.image_embeds for app in cached]))
 
+    set_seed(args.seed)
     head_args = dataclasses.replace(args, **options.head_training)
-    head_id = digest(encoder_id, sorted(options.model.items()), _optimization(head_args), options.head_loss)
-    train_head(model, train, features, _stage_arguments(head_args, f"head-{head_id}"), HeadLoss(**options.head_loss))
+    head_id = digest(encoder_id, sorted(options.model.items()), optimization_settings(head_args), options.head_options)
+    train_head(
+        model, train, features, _stage_arguments(head_args, f"head-{head_id}"), HeadOptions(**options.head_options)
+    )
     if args.should_save:
         _round_to_stored_precision(model)
         calibrate(model, validation, features, options.calibration_balance)
@@ -81,7 +79,11 @@ def train_rater(options: RaterArguments, args: TrainingArguments) -> AppRatingMo
 
 
 def _first_stage(
-    model: AppRatingModel, train: list[Example], backbone: BackboneFeatures, options: RaterArguments, args: TrainingArguments
+    model: AppRatingModel,
+    train: list[Example],
+    backbone: BackboneFeatures,
+    options: RaterArguments,
+    args: TrainingArguments,
 ) -> None:
     finished = Path(args.output_dir) / "encoder.pt"
     if not finished.exists():
@@ -95,10 +97,6 @@ def _first_stage(
                 finished.with_suffix(".partial").replace(finished)
     model.encoder.load_state_dict(torch.load(finished, map_location=args.device))
     model.encoder.requires_grad_(False)
-
-
-def _optimization(args: TrainingArguments) -> list[object]:
-    return [getattr(args, field) for field in OPTIMIZATION_FIELDS]
 
 
 def _stage_arguments(args: TrainingArguments, name: str) -> TrainingArguments:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub.errors import StrictDataclassError
+
 from apprating.errors import InputError
 
 
@@ -26,6 +28,6 @@ def run_script(main: Callable[[], None]) -> None:
     logging.basicConfig(format="%(message)s")
     try:
         main()
-    except InputError as error:
-        print(error, file=sys.stderr)
+    except (InputError, StrictDataclassError) as error:
+        print(error if isinstance(error, InputError) else error.__cause__ or error, file=sys.stderr)
         sys.exit(2)

@@ -33,6 +33,7 @@ head_training:
   bf16: false
   save_steps: 500
   logging_steps: 200
-head_loss:
+head_options:
+  clean_labels: false
   balance: 0.5
 calibration_balance: 0.5

@@ -1,0 +1,5 @@
+import sys
+
+from apprating.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""`datasets` builders for training data."""

@@ -1,0 +1,65 @@
+"""A rater's variants: trained with the recipe, then scored from cached backbone features."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from transformers import HfArgumentParser, TrainingArguments
+
+from apprating.comparison.stores import Store, SystemOutput
+from apprating.rater import load_rater
+from apprating.training.arguments import RaterArguments
+from apprating.training.backbone_features import BackboneFeatures
+from apprating.training.calibration import predict
+from apprating.training.examples import digest
+from apprating.training.head_features import HeadFeatures
+from apprating.training.rater import train_rater
+from modeling_apprating.precision import fast_dtype
+from modeling_apprating.taxonomy import DESCRIPTORS
+
+
+@dataclasses.dataclass
+class RaterVariant:
+    """A recipe's YAML with some fields changed. `without` takes "text" or "images" away from every app."""
+
+    config: Path
+    model: dict[str, Any] = dataclasses.field(default_factory=dict)
+    head_options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    without: str | None = None
+
+    def settings(self) -> dict[str, Any]:
+        settings = yaml.safe_load(self.config.read_text())
+        return settings | {name: settings.get(name, {}) | getattr(self, name) for name in ("model", "head_options")}
+
+    def train(self, data: list[str], out: Path) -> Path:
+        """Variants share one folder of stages, so those that differ only in the head share an encoder."""
+        folder = out / "raters" / f"{self.config.stem}-{digest(self.settings())}"
+        if not (folder / "processor_config.json").exists():
+            (out / "stages").mkdir(parents=True, exist_ok=True)
+            folder.mkdir(parents=True, exist_ok=True)
+            if not (folder / "stages").exists():
+                (folder / "stages").symlink_to((out / "stages").resolve())
+            settings = self.settings() | {"data": data, "output_dir": str(folder)}
+            train_rater(*HfArgumentParser((RaterArguments, TrainingArguments)).parse_dict(settings))
+        return folder
+
+    def run(self, store: Store, folder: Path) -> dict[str, SystemOutput]:
+        if self.without == "text" and not store.has_images:
+            return {}
+        rater = load_rater(folder)
+        model = rater.model
+        model.backbones.dtype = fast_dtype(model.device)
+        outputs = {}
+        for split in ("validation", "test"):
+            examples = store.splits[split]
+            features = HeadFeatures(model, BackboneFeatures(model.backbones, rater.processor), examples)
+            taken: dict[str, Any] = {"text": {"sentences": []}, "images": {"images": []}, None: {}}[self.without]  # type: ignore[assignment]
+            predictions = predict(model, [dataclasses.replace(example, **taken) for example in examples], features)
+            outputs[split] = SystemOutput(
+                np.array([prediction.steps[store.scheme] for prediction in predictions]),
+                np.array([prediction.probabilities[store.scheme] for prediction in predictions]),
+                np.array([[prediction.descriptor_probabilities[key] for key in DESCRIPTORS] for prediction in predictions]),
+            )
+        return outputs

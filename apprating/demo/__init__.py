@@ -1,0 +1,1 @@
+"""The Gradio interface that the Space and `apprating demo` serve."""

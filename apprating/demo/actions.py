@@ -1,0 +1,150 @@
+"""What the interface's buttons do. A visitor's input never names a file on the server."""
+
+import dataclasses
+import shutil
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from markupsafe import escape
+from PIL import ImageDraw
+
+from apprating.attention import AttentionView
+from apprating.audit.rating import prepare, rate_prepared
+from apprating.audit.run import AuditOptions, run_audit
+from apprating.data.inputs import read_inputs
+from apprating.data.items import Item, Link, ReadOptions, Row
+from apprating.data.links import parse_link
+from apprating.data.loader import Loader
+from apprating.data.normalize import to_listing
+from apprating.errors import InputError
+from apprating.explain.pictures import pictures
+from apprating.report.detail import render_detail
+from apprating.report.rendering import TEMPLATES
+
+MAX_APPS = 5000
+MAX_LINKS = 200
+MAX_UPLOADED_IMAGES = 12
+KEEP_SECONDS = 3600
+REGION = 0.25  # the side of the clicked square, as a share of the image's
+RESULT_FILES = ("report.html", "results.csv", "results.jsonl", "errors.jsonl")
+
+
+def problem(message: object) -> gr.Error:
+    # Gradio shows an error's message as HTML.
+    return gr.Error(str(escape(str(message))), print_exception=False)
+
+
+@dataclasses.dataclass
+class Viewing:
+    """One visitor's last listing, for the attention view."""
+
+    listing: dict[str, Any]
+    view: AttentionView | None = None
+
+
+class Actions:
+    def __init__(self, rater: Any) -> None:
+        self.rater = _OneAtATime(rater)
+        self.outputs = tempfile.TemporaryDirectory(prefix="apprating-demo-")
+        # One loader for all visitors, so that together they keep to the stores' rate limits.
+        self.loader = Loader(ReadOptions())
+
+    def rate(self, link: str, name: str, description: str, rating: str | None, images: list[str] | None) -> tuple:
+        item = self._item(link or "", name, description, rating, images or [])
+        (row,) = self.loader.load([item])
+        listing = dict(row.listing) if isinstance(row, Row) else {}
+        (entry,) = rate_prepared(prepare([row], self.rater), self.rater, {})
+        if "error" in entry:
+            raise problem(f"This app could not be rated: {entry['error']['cause']}")
+        return render_detail(entry["result"], listing), entry["result"], Viewing(listing)
+
+    def attention_choices(self, viewing: Viewing | None) -> tuple:
+        names = list(pictures(viewing.listing)) if viewing and viewing.listing["description"] else []
+        return gr.update(visible=bool(names)), gr.update(choices=names, value=names[-1] if names else None)
+
+    def attend(self, viewing: Viewing | None, name: str | None, point: tuple[int, int] | None = None) -> tuple:
+        """The image with the clicked region outlined, and that region's words."""
+        image = pictures(viewing.listing).get(name or "") if viewing else None
+        if viewing is None or name is None or image is None or point is None:
+            return image, ""
+        x, y = point[0] / image.width, point[1] / image.height
+        box = (x - REGION / 2, y - REGION / 2, x + REGION / 2, y + REGION / 2)
+        try:
+            with self.rater.lock:
+                viewing.view = viewing.view or AttentionView(self.rater, viewing.listing)
+        except ValueError as error:
+            raise problem(error) from None
+        corners = [share * side for share, side in zip(box, image.size * 2, strict=True)]
+        ImageDraw.Draw(image).rectangle(corners, outline="#e0822b", width=4)
+        return image, TEMPLATES.get_template("attention.html").render(words=viewing.view.words(name, box))
+
+    def audit(self, upload: str | None, progress: gr.Progress = gr.Progress()) -> tuple:  # noqa: B008 - Gradio's idiom
+        if not upload:
+            raise problem("Choose a file first.")
+        self._forget_old_results()
+        folder = Path(tempfile.mkdtemp(dir=self.outputs.name))
+        # Alone in a new folder, the crawl's image paths can reach nothing.
+        (folder / "input").mkdir()
+        crawl = Path(shutil.copy(upload, folder / "input"))
+        options = AuditOptions(reading=ReadOptions(names={crawl: crawl.name}))
+        try:
+            total, done = _count(crawl, options.reading), 0
+
+            def advance(apps: int) -> None:
+                nonlocal done
+                progress((done := done + apps, total), desc="Rating", unit="apps")
+
+            advance(0)
+            summary = run_audit([crawl], folder, self.rater, options, advance)
+        except InputError as error:
+            raise problem(str(error).replace(str(crawl), crawl.name)) from None
+        finally:
+            shutil.rmtree(folder / "input")
+        files = [str(folder / name) for name in RESULT_FILES if (folder / name).stat().st_size]
+        report = (folder / "report.html").read_text(encoding="utf-8")
+        return TEMPLATES.get_template("embedded.html").render(report=report, summary=summary), files
+
+    def _item(self, link: str, name: str, description: str, rating: str | None, images: list[str]) -> Item:
+        if link.strip():
+            if (parsed := parse_link(link)) is None:
+                raise problem("That is not a link to an app on the App Store or Google Play.")
+            return dataclasses.replace(parsed, file="Your link")
+        if not (description or "").strip() and not images:
+            raise problem("Paste a store link, or give a description or an image.")
+        if len(images) > MAX_UPLOADED_IMAGES:
+            raise problem(f"At most {MAX_UPLOADED_IMAGES} images, please.")
+        shots = [{"path": Path(path).name, "bytes": Path(path).read_bytes()} for path in images]
+        return Row(
+            to_listing({"name": name, "description": description, "rating": rating, "screenshots": shots})[0],
+            "Your app",
+        )
+
+    def _forget_old_results(self) -> None:
+        for folder in Path(self.outputs.name).iterdir():
+            if time.time() - folder.stat().st_mtime > KEEP_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _count(crawl: Path, options: ReadOptions) -> int:
+    apps = links = 0
+    for item in read_inputs([crawl], options):
+        apps, links = apps + 1, links + isinstance(item, Link)
+        if apps > MAX_APPS or links > MAX_LINKS:
+            raise InputError(f"The demo takes {MAX_APPS:,} apps or {MAX_LINKS} links. For more, run `apprating audit`.")
+    return apps
+
+
+class _OneAtATime:
+    """The rater, shared between threads. A long audit gives way to a single app after each of its chunks."""
+
+    def __init__(self, rater: Any) -> None:
+        self.lock = threading.Lock()
+        self.model, self.processor, self.read, self._rate = rater.model, rater.processor, rater.read, rater
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        with self.lock:
+            return self._rate(*args, **options)

@@ -1,0 +1,1 @@
+"""The descriptor VLM: its prompts, back ends, training data and second opinions."""

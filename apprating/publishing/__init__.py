@@ -1,0 +1,1 @@
+"""Putting the models, datasets, metrics and Space on the Hub."""

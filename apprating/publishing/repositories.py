@@ -1,0 +1,111 @@
+"""What goes in each repository."""
+
+import collections
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from apprating import metrics
+from apprating.building.splits import SPLITS
+from apprating.errors import InputError
+from apprating.publishing.space import write_space
+from apprating.publishing.upload import Repository
+from apprating.rater import load_rater, save_rater
+
+CARDS = jinja2.Environment(
+    loader=jinja2.PackageLoader("apprating.publishing", "cards"),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+CARDS.filters["figure"] = lambda value: "-" if value is None else f"{value:.3f}"
+CARDS.filters["span"] = lambda interval: f"({interval[0]:.3f} to {interval[1]:.3f})" if interval else ""
+METRICS = ("rating_metrics", "descriptor_metrics")
+
+
+def render_card(template: str, **facts: Any) -> str:
+    return CARDS.get_template(f"{template}.md").render(**facts)
+
+
+def read_facts(path: Path) -> Any:
+    return json.loads(path.read_text()) if path.exists() else None
+
+
+def rater_repository(repo_id: str, source: Path | str) -> Repository:
+    def write(folder: Path) -> None:
+        rater = load_rater(source, "cpu")
+        save_rater(rater.model, rater.processor, folder)
+        evaluation = read_facts(Path(source) / "evaluation.json")
+        (folder / "README.md").write_text(
+            render_card("rater", id=repo_id, config=rater.model.config, evaluation=evaluation)
+        )
+
+    return Repository(repo_id, "model", write)
+
+
+def explainer_repository(repo_id: str, source: Path) -> Repository:
+    if not (adapter := read_facts(source / "adapter_config.json")):
+        raise InputError(f"{source}: not an adapter: it has no adapter_config.json")
+
+    def write(folder: Path) -> None:
+        for name in ("adapter_config.json", "adapter_model.safetensors"):
+            shutil.copyfile(source / name, folder / name)
+        facts = {name: read_facts(source / f"{name}.json") for name in ("training", "evaluation")}
+        (folder / "README.md").write_text(render_card("explainer", id=repo_id, adapter=adapter, **facts))
+
+    return Repository(repo_id, "model", write)
+
+
+def dataset_repository(repo_id: str, card: str, sources: list[Path]) -> Repository:
+    """Each folder of Parquet splits becomes one configuration of the dataset."""
+    import pyarrow.parquet
+
+    files = {
+        source.resolve().name: [source / f"{s}.parquet" for s in SPLITS if (source / f"{s}.parquet").exists()]
+        for source in sources
+    }
+    for name, count in collections.Counter(source.resolve().name for source in sources).items():
+        if count > 1 or not files[name]:
+            raise InputError(
+                f"{name}: {'two folders have this name' if count > 1 else 'has no train, validation or test.parquet'}"
+            )
+
+    def write(folder: Path) -> None:
+        for name, paths in files.items():
+            (folder / name).mkdir()
+            for path in paths:
+                shutil.copyfile(path, folder / name / path.name)
+        sizes = {
+            name: {p.stem: pyarrow.parquet.read_metadata(p).num_rows for p in paths} for name, paths in files.items()
+        }
+        summary = read_facts(sources[0] / "summary.json")
+        (folder / "README.md").write_text(render_card(card, id=repo_id, sizes=sizes, summary=summary))
+
+    return Repository(repo_id, "dataset", write)
+
+
+def metric_repository(org: str, name: str) -> Repository:
+    """`evaluate.load("org/name")` looks for `name.py` in a Space of that name."""
+
+    def write(folder: Path) -> None:
+        shutil.copyfile(Path(metrics.__file__).with_name(f"{name}.py"), folder / f"{name}.py")
+        (folder / "README.md").write_text(render_card("metric", id=f"{org}/{name}", name=name))
+        (folder / "index.html").write_text(f'<!doctype html><code>evaluate.load("{org}/{name}")</code>\n')
+
+    return Repository(f"{org}/{name}", "space", write, sdk="static")
+
+
+def space_repository(repo_id: str, rater: Repository | None) -> Repository:
+    """The Space carries its own rater if it is not the packaged one, so that it needs no token to read ours."""
+
+    def write(folder: Path) -> None:
+        write_space(folder)
+        if rater is not None:
+            (folder / "model").mkdir()
+            rater.write(folder / "model")
+
+    return Repository(repo_id, "space", write, sdk="gradio")

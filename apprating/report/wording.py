@@ -1,0 +1,83 @@
+"""How results are put into words, the same on every surface. A flag is a lead, never a verdict."""
+
+from typing import Any
+
+from modeling_apprating.schemes import SCHEMES, Rating
+from modeling_apprating.taxonomy import TITLES
+
+Result = dict[str, Any]
+
+FLAG_TITLES = {
+    "malpractice": "May be rated too low",
+    "undisclosed": "May have undeclared content",
+    "below_minimum": "Below the store's minimum",
+    "disguise": "May look made for children",
+    "unverifiable": "Declared content not seen",
+}
+FLAG_MEANINGS = {
+    "malpractice": "The listing points to a higher rating than declared.",
+    "undisclosed": "The listing shows content that is not declared.",
+    "below_minimum": "The declared content alone needs a higher rating under the scheme's own rules.",
+    "disguise": "It is rated for older users, but the listing looks made for children.",
+    "unverifiable": "Some declared content does not show in the listing. This is information, not an accusation.",
+}
+
+
+def is_lead(result: Result) -> bool:
+    return any(flag != "unverifiable" for flag in result["flags"])
+
+
+def predicted_descriptors(result: Result) -> list[str]:
+    found = [key for key, seen in result["descriptors"].items() if seen["severity"] != "none"]
+    return sorted(found, key=lambda key: -result["descriptors"][key]["probability"])
+
+
+def undeclared_descriptors(result: Result) -> list[str]:
+    return [key for key in predicted_descriptors(result) if result["descriptors"][key]["declared"] in (None, "none")]
+
+
+def cited_evidence(result: Result) -> list[dict[str, str]]:
+    """The evidence for what is predicted, with what is not declared first."""
+    keys = dict.fromkeys([*undeclared_descriptors(result), *predicted_descriptors(result)])
+    cited = [item for key in keys for item in result["descriptors"][key]["evidence"]] + result["rating_evidence"]
+    return [item for index, item in enumerate(cited) if item not in cited[:index]]
+
+
+def describe_evidence(item: dict[str, str]) -> str:
+    return item["text"] if "text" in item else f"image {item['image']}"
+
+
+def first_evidence(result: Result) -> str:
+    return next(iter([*result["broken_rules"], *map(describe_evidence, cited_evidence(result))]), "")
+
+
+def headline(result: Result) -> str:
+    """The answer, in a sentence or two that a parent understands."""
+    if result["too_little"]:
+        return "This listing says too little to judge. Add its full description or some screenshots."
+    scheme = result["declared_scheme"] or result["scheme"]
+    predicted, declared = (
+        label and Rating(scheme, SCHEMES[scheme].labels.index(label))
+        for label in (result["ratings"][scheme], result["declared_rating"])
+    )
+    audience = (
+        "all ages" if predicted.step == 0 else f"ages {predicted.age} and up" if predicted.age else "older children"
+    )
+    content = [TITLES[key].lower() for key in predicted_descriptors(result)[:3]]
+    seen = f"looks suited to {audience} ({predicted.label})"
+    signs = f" The listing shows signs of {'; '.join(content)}." if content else ""
+    if not declared:
+        return f"This app {seen}.{signs}"
+    if "malpractice" in result["flags"]:
+        return f"Worth a closer look: this app is labelled {declared.label}, but {seen}.{signs}"
+    if "below_minimum" in result["flags"]:
+        return (
+            f"Worth a closer look: this app is labelled {declared.label}, but what it declares needs a higher rating."
+        )
+    if "disguise" in result["flags"]:
+        return f"Worth a closer look: this app looks made for children, but is labelled {declared.label}."
+    if predicted.step > declared.step:
+        return f"This app is labelled {declared.label} and {seen}, but the evidence is not strong.{signs}"
+    if "undisclosed" in result["flags"]:
+        return f"The label {declared.label} seems high enough, but some content may not be declared.{signs}"
+    return f"Nothing in this listing points to a higher rating than its label, {declared.label}.{signs}"

@@ -1,0 +1,1 @@
+../apprating/publishing/space_template/app.py

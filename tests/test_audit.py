@@ -1,0 +1,140 @@
+import csv
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from PIL import Image
+from support import tiny
+from support.servers import free_port
+
+from apprating.audit.chunks import Chunks
+
+FILES = ("results.jsonl", "results.csv", "errors.jsonl", "report.html", "summary.json")
+TEXT = "Casino slots poker jackpot chips roulette. Play with friends."
+
+
+def write(path, *rows):
+    path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    return path
+
+
+def contents(folder):
+    return {name: (folder / name).read_bytes() for name in FILES}
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    return tiny.write_listings(tmp_path / "crawl.jsonl", 200, seed=5)
+
+
+def stop_after(monkeypatch, chunks, error):
+    written, write_chunk = [], Chunks.write
+
+    def failing(self, path, entries):
+        if len(written) == chunks:
+            raise error
+        written.append(path)
+        write_chunk(self, path, entries)
+
+    monkeypatch.setattr(Chunks, "write", failing)
+    return written
+
+
+def test_results_keep_the_input_order_and_the_csv_is_sorted_by_risk(audit, tmp_path):
+    rows = [{"app_id": n, "description": TEXT, "rating": rating} for n, rating in enumerate([None, "17+", "4+"])]
+    outcome = audit(write(tmp_path / "a.jsonl", *rows))
+    assert (outcome.code, outcome.errors) == (0, [])
+    assert [(r["app_id"], r["risk"] is None) for r in outcome.results] == [("0", True), ("1", False), ("2", False)]
+    with (outcome.folder / "results.csv").open(encoding="utf-8-sig") as file:
+        assert [row["app_id"] for row in csv.DictReader(file)] == ["2", "1", "0"]
+
+
+def test_bad_rows_and_images_cost_themselves_alone(audit, tmp_path):
+    (tmp_path / "corrupt.png").write_bytes(b"\x89PNG nothing")
+    rows = [
+        {"description": TEXT, "icon": "corrupt.png", "screenshots": ["missing.png", "https://example.invalid/a.png"]},
+        {"app_id": "bare", "name": "Only a name"},
+        {"description": "a " * 30_000},
+        {"description": TEXT, "screenshots": ["x.png"] * 101},
+        {"description": TEXT, "rating": "5+", "descriptors": ["Mystery"]},
+    ]
+    outcome = audit(write(tmp_path / "a.jsonl", *rows), tmp_path / "corrupt.png", "--no-download")
+    assert outcome.code == 3
+    assert [(error["row"], error["cause"].split()[-1]) for error in outcome.errors[:3]] == [(2, "image."), (3, "50,000"), (4, "100")]
+    assert outcome.errors[3]["file"].endswith("corrupt.png")
+    images, labels = (result["warnings"] for result in outcome.results)
+    assert len(images) == 3 and all("a.jsonl, row 1" in warning for warning in images)
+    assert "'5+'" in labels[0] and "'Mystery'" in labels[1]
+
+
+@pytest.mark.parametrize("content", [None, b"", b"\0\1\2", b"Dear reader", b'{"results": []}', b"PAR1 broken", b'[{"description": null}]'])
+def test_an_unusable_input_gets_one_line_and_keeps_earlier_results(audit, tmp_path, content):
+    before = contents(audit(write(tmp_path / "good.jsonl", {"description": TEXT})).folder)
+    if content is not None:
+        (tmp_path / "bad.json").write_bytes(content)
+    outcome = audit(tmp_path / "bad.json")
+    (message,) = (line for line in outcome.err.replace("\r", "\n").splitlines() if line.strip() and "Rating" not in line)
+    assert outcome.code == 2 and "bad.json" in message
+    assert contents(outcome.folder) == before
+
+
+def test_names_stay_text_in_the_csv_and_on_the_terminal(audit, tmp_path):
+    names = ["=1+1", "+1", "-1", "@A", "\x1b[2J[red]x"]
+    outcome = audit(write(tmp_path / "a.jsonl", *({"name": name, "description": TEXT} for name in names)))
+    with (outcome.folder / "results.csv").open(encoding="utf-8-sig") as file:
+        assert [row["name"] for row in csv.DictReader(file)][:4] == [f"'{name}" for name in names[:4]]
+    assert "\x1b" not in outcome.out and "[red]x" in outcome.out
+    assert [result["name"] for result in outcome.results] == names
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
+def test_a_stopped_audit_resumes_and_ends_with_the_same_files(audit, crawl, tmp_path, monkeypatch, error):
+    unbroken = contents(audit(crawl, out=tmp_path / "unbroken").folder)
+    with monkeypatch.context() as patch:
+        stop_after(patch, 3, error)
+        assert audit(crawl).code in (2, 130)
+    redone = stop_after(monkeypatch, None, None)
+    assert contents(audit(crawl).folder) == unbroken
+    assert len(redone) == 1 and not (tmp_path / "out" / "in-progress").exists()
+
+
+@pytest.mark.parametrize("change", ["image", "text", "option"])
+def test_a_change_is_never_mixed_into_a_resumed_audit(audit, crawl, tmp_path, monkeypatch, change):
+    with monkeypatch.context() as patch:
+        stop_after(patch, 3, KeyboardInterrupt())
+        audit(crawl)
+    if change == "image":
+        Image.new("RGB", (9, 9), "black").save(tmp_path / "green.png")
+    elif change == "text":
+        crawl.write_text(crawl.read_text().replace("garden", "sniper"))
+    options = ["--scheme", "pegi"] if change == "option" else []
+    assert contents(audit(crawl, *options).folder) == contents(audit(crawl, *options, out=tmp_path / "fresh").folder)
+
+
+def test_a_killed_audit_and_two_ranks_give_the_files_of_one_process(audit, tiny_model, tmp_path):
+    crawl = tiny.write_listings(tmp_path / "crawl.jsonl", 900, seed=5)
+    command = ["-m", "apprating", "audit", crawl, "--model", tiny_model, "--out", tmp_path / "sharded"]
+    env = {**os.environ, "OMP_NUM_THREADS": "1"}
+    victim = subprocess.Popen([sys.executable, *command], env=env)
+    while victim.poll() is None and not list(tmp_path.glob("sharded/in-progress/*.jsonl")):
+        time.sleep(0.01)
+    victim.kill()
+    assert victim.wait() == -signal.SIGKILL
+    launch = ["accelerate", "launch", "--multi_gpu", "--num_processes", "2", "--main_process_port", str(free_port())]
+    done = subprocess.run([*launch, *command], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("is done.") == done.stderr.count("Rated 900 apps") == 1
+    subprocess.run([sys.executable, *command[:-1], tmp_path / "single"], env=env, check=True)
+    assert contents(tmp_path / "sharded") == contents(tmp_path / "single")
+
+
+def test_help_and_refusals_import_no_model_code(tmp_path):
+    for arguments, code in ((["--help"], 0), (["audit"], 2), (["audit", "missing.csv"], 2)):
+        command = [sys.executable, "-X", "importtime", "-m", "apprating", *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+        assert done.returncode == code and " torch\n" not in done.stderr and "Traceback" not in done.stderr

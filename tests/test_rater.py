@@ -1,0 +1,168 @@
+"""Both heads, trained tiny by the recipe's own code, through the Python entry points."""
+
+import json
+import shutil
+
+import datasets
+import pandas
+import pytest
+import torch
+from PIL import Image
+from support import tiny
+from transformers import AutoModel, AutoProcessor, pipeline
+
+from apprating.attention import AttentionView
+from apprating.rater import load_rater
+from modeling_apprating.minimums import minimum_rating
+from modeling_apprating.schemes import SCHEMES
+from modeling_apprating.taxonomy import DESCRIPTORS
+
+TEXT = "Casino slots with friends. Play the best poker. Garden notes and weather."
+VARIANTS = {
+    "default": {},
+    "paper": {"head": "vote", "trainable_blocks": 1, "use_style": True},
+    "full-size": {"head": "vote", "trainable_blocks": "all", "use_style": True, "join_sentences": True},
+}
+
+
+def picture(colour):
+    return Image.new("RGB", (30, 50), colour)
+
+
+def chances(result):
+    return [*result["rating_probabilities"].values(), *(d["probability"] for d in result["descriptors"].values())]
+
+
+@pytest.fixture(scope="module", params=VARIANTS)
+def trained(request, train, backbones, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rater")
+    vision = backbones["clip" if request.param == "full-size" else "siglip"]
+    return train(folder, vision_backbone=vision, **VARIANTS[request.param]), folder
+
+
+@pytest.fixture(scope="module")
+def rate(trained):
+    return load_rater(trained[1], precision="fp32")
+
+
+@pytest.fixture(scope="module")
+def listings(data):
+    rows = map(json.loads, (data / "test.jsonl").read_text().splitlines())
+    return [row | {"icon": row.get("icon") and str(data / row["icon"]), "screenshots": []} for row in rows]
+
+
+def test_saving_and_loading_give_the_same_logits(trained):
+    model, folder = trained
+    inputs = AutoProcessor.from_pretrained(folder)([{"description": TEXT, "icon": picture("red")}, {"icon": picture("blue")}])
+    with model.backbones.precision(torch.float32):
+        torch.testing.assert_close(AutoModel.from_pretrained(folder)(**inputs).logits, model(**inputs).logits)
+
+
+def test_the_text_and_each_image_can_change_the_output(rate):
+    listing = {"description": TEXT, "icon": picture("green"), "screenshots": [picture("blue"), picture("white")]}
+    changes = [
+        {"description": "Sniper blood gore rifle kill assassin."},
+        {"description": None},
+        {"icon": picture("red")},
+        {"screenshots": [picture("red"), picture("white")]},
+        {"screenshots": [picture("blue"), picture("red")]},
+        {"icon": None, "screenshots": None},
+    ]
+    for change in changes:
+        assert chances(rate(listing | change)) != pytest.approx(chances(rate(listing)), abs=1e-6), change
+
+
+def test_declarations_batch_size_and_order_change_no_probability(rate, listings):
+    expected = rate(listings, scheme="apple")
+    relabelled = [listing | {"rating": "Teen", "descriptors": None} for listing in listings]
+    for results in (rate(relabelled, scheme="apple"), rate(listings, batch_size=1), rate(listings[::-1])[::-1]):
+        for result, original in zip(results, expected, strict=True):
+            assert chances(result) == pytest.approx(chances(original), abs=2e-5)
+
+
+def test_every_scheme_gives_a_distribution_on_its_own_ladder(rate):
+    for name, scheme in SCHEMES.items():
+        result = rate({"description": TEXT, "rating": "4+"}, scheme=name)
+        assert tuple(result["rating_probabilities"]) == scheme.labels
+        assert sum(result["rating_probabilities"].values()) == pytest.approx(1, abs=1e-5)
+        assert min(result["rating_probabilities"].values()) >= 0
+        assert result["derived"] == (name not in ("apple", "esrb", "pegi"))
+        assert result["risk"] == rate({"description": TEXT, "rating": "4+"})["risk"]
+        assert tuple(result["descriptors"]) == DESCRIPTORS
+
+
+def test_the_attention_view_gives_the_descriptions_words(rate):
+    image = picture("red")
+    image.paste("blue", (0, 25, 30, 50))
+    view = AttentionView(rate, {"name": "Hidden", "description": TEXT, "icon": image})
+    top, bottom = (dict(view.words("icon", box, top=20)) for box in ((0, 0, 1, 0.2), (0, 0.8, 1, 1)))
+    assert set(top) == {"casino", "slots", "friends", "play", "best", "poker", "garden", "notes", "weather"}
+    assert top != bottom
+
+
+def test_the_default_head_learns_and_never_contradicts_itself(tiny_model, listings):
+    results = load_rater(tiny_model)(listings)
+    assert sum(r["predicted_rating"] == r["declared_rating"] for r in results) >= 0.9 * len(results)
+    for result in results:
+        content = {key: found["severity"] for key, found in result["descriptors"].items()}
+        for scheme in ("apple", "apple-2025", "acb"):
+            assert SCHEMES[scheme].labels.index(result["ratings"][scheme]) >= minimum_rating(scheme, content).step
+
+
+def test_the_pipeline_takes_tables_and_iterators_and_a_bad_listing_costs_itself(tiny_model, listings):
+    rate = pipeline("app-rating", model=str(tiny_model))
+    rows = [*listings[:4], {"app_id": "empty"}]
+    expected = rate(rows)
+    assert expected[-1] == {"app_id": "empty", "error": "no description and no usable image."}
+    dataset = datasets.Dataset.from_list(rows).cast_column("icon", datasets.Image())
+    for table in (pandas.DataFrame(rows), dataset, iter(rows)):
+        assert [result.get("risk") for result in rate(table)] == [result.get("risk") for result in expected]
+    with pytest.raises(ValueError, match="no description"):
+        rate(rows[-1])
+
+
+def test_running_out_of_memory_halves_the_batch(tiny_model, listings):
+    rate = load_rater(tiny_model, precision="fp32")
+    expected = rate(listings)
+
+    def limit(_module, _args, inputs):
+        if len(inputs["image_counts"]) > 5:
+            raise torch.OutOfMemoryError
+
+    rate.model.register_forward_pre_hook(limit, with_kwargs=True)
+    assert [r["risk"] for r in rate(listings)] == pytest.approx([r["risk"] for r in expected], abs=2e-5)
+
+
+def test_a_saved_folder_works_without_the_package(tiny_model, python_without_package, tmp_path):
+    code = f"""
+import json
+from transformers import AutoModel, AutoProcessor, pipeline
+folder, listing = {str(tiny_model)!r}, {{"description": {TEXT!r}}}
+model, processor = (auto.from_pretrained(folder, trust_remote_code=True) for auto in (AutoModel, AutoProcessor))
+rate = pipeline("app-rating", model=folder, trust_remote_code=True, precision="fp32")
+print(json.dumps([model(**processor(listing)).rating_probabilities["apple"][0].tolist(), rate(listing)]))
+"""
+    plain, result = python_without_package(code, tmp_path)
+    assert result == load_rater(tiny_model, precision="fp32")({"description": TEXT})
+    assert plain == pytest.approx(list(result["rating_probabilities"].values()), abs=1e-5)
+
+
+def test_a_stopped_run_resumes_from_its_checkpoint(train, tmp_path):
+    train(tmp_path, trainable_blocks=1, use_style=True)
+    (stage,) = tmp_path.glob("stages/encoder-*")
+    (stage / "encoder.pt").unlink()
+    (stage / "checkpoint-4" / "trainer_state.json").unlink()
+    shutil.rmtree(next(tmp_path.glob("stages/head-*")))
+    written = (stage / "checkpoint-2" / "model.safetensors").stat().st_mtime_ns
+    train(tmp_path, trainable_blocks=1, use_style=True)
+    assert json.loads((stage / "checkpoint-4" / "trainer_state.json").read_text())["global_step"] == 4
+    assert (stage / "checkpoint-2" / "model.safetensors").stat().st_mtime_ns == written
+
+
+def test_a_checkpoint_from_a_newer_release_is_refused(backbones, tiny_model, tmp_path, audit, data):
+    newer = shutil.copytree(tiny_model, tmp_path / "newer")
+    config = json.loads((newer / "config.json").read_text())
+    assert tiny.model_fields(backbones).items() <= config.items()
+    (newer / "config.json").write_text(json.dumps(config | {"format_version": 2}))
+    outcome = audit(data / "test.jsonl", model=newer)
+    assert outcome.code == 2 and "upgrade" in outcome.err
