@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import re
 import sys
@@ -51,11 +52,17 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--allow-private-addresses", action="store_true", help="let image URLs reach private or loopback addresses")
 
 
-def _add_model_options(parser: argparse.ArgumentParser) -> None:
+def _add_model_options(parser: argparse.ArgumentParser, flag_rate: float = 0.02) -> None:
     add = parser.add_argument_group("model").add_argument
     add("--model", metavar="NAME_OR_DIR", help="a trained rater (default: the one in the package)")
     add("--precision", choices=("auto", "fp32"), default="auto", help="auto uses half precision where it is faster")
-    add("--flag-rate", type=_share, default=0.02, metavar="R", help="share of validation apps flagged (default: 0.02)")
+    add(
+        "--flag-rate",
+        type=_share,
+        default=flag_rate,
+        metavar="R",
+        help="share of validation apps flagged (default: %(default)s)",
+    )
     add("--flag-rule", choices=("calibrated", "paper"), default="calibrated", help="paper flags every disagreement")
 
 
@@ -96,7 +103,8 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
         metavar="DESCRIPTOR",
         help="silence a finding that you have looked into; may be repeated",
     )
-    _add_model_options(parser)
+    # A developer loses little to a false finding, and much to a rejection.
+    _add_model_options(parser, flag_rate=0.05)
 
 
 def _add_compare(parser: argparse.ArgumentParser) -> None:
@@ -166,6 +174,8 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every app's name
     try:
         return int(importlib.import_module(f"apprating.commands.{args.command}").run(args))
     except InputError as error:

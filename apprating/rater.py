@@ -30,7 +30,9 @@ def load_rater(model: str | Path | None = None, device: object = None, **options
             processor = AppRatingProcessor.from_config(loaded.config)
             return AppRatingPipeline(loaded, processor=processor, device=device or fastest_device(), **options)
     except (OSError, ValueError, SafetensorError, StrictDataclassError) as error:
-        raise InputError(f"{name}: cannot be loaded as an apprating model: {str(error.__cause__ or error).splitlines()[0]}") from None
+        raise InputError(
+            f"{name}: cannot be loaded as an apprating model: {str(error.__cause__ or error).splitlines()[0]}"
+        ) from None
 
 
 def save_rater(model: AppRatingModel, processor: AppRatingProcessor, folder: Path) -> None:

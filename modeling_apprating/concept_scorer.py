@@ -26,7 +26,7 @@ class ConceptScorer(nn.Module):
         columns = [list(TEXT_CONCEPTS).index(trait) for trait in TRAITS]
         scores = self.text(features.sentence_embeds)[:, columns]
         # One sentence is often a passing remark, so the second strongest has a quarter of the say.
-        logits = sum(top_mean(scores, features.sentence_counts, k, UNRELATED) for k in (1, 2)) / 2
+        logits = torch.stack([top_mean(scores, features.sentence_counts, k, UNRELATED) for k in (1, 2)]).mean(0)
         childlike = self.image(features.image_embeds)[:, list(IMAGE_CONCEPTS).index("child_appeal"), None]
         # Image scores are in standard deviations above the training images' mean.
         looks = top_mean(childlike, features.image_counts, 1, UNRELATED) * 2 - 5

@@ -66,7 +66,8 @@ TEXT_CONCEPTS = _lists(
 HARMLESS_SENTENCES = _lists(
     all="""There is no blood or fighting in this game.|Non-violent and suitable for the whole family.|
     It contains no betting, alcohol or adult content.|Nothing scary, ever.|Shoot videos in slow motion.|
-    Take the perfect shot with your camera.|A great time killer.|Shoot hoops and score goals.|Pop and blast the bubbles.|
+    Take the perfect shot with your camera.|A great time killer.|Shoot hoops and score goals.|
+    Pop and blast the bubbles.|
     Book a time slot.|Pick a date in the calendar.|Match three gems.|Match the cards in pairs.|Browse our catalogue.|
     Drink more water.|Fight bad habits.|Crush your goals.|Classic solitaire card game.|Share with your friends.|
     Follow us on Facebook and Twitter.|Visit our website.|Track your baby's feeding and sleep.|

@@ -1,5 +1,7 @@
 """Cross-attention between an image's patches and its app's words, in both directions."""
 
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -42,8 +44,8 @@ class Fusion(nn.Module):
         self.token_input = nn.Linear(config.text_width, width)
         # Each side starts with one learned token, so that there is something to attend to when its input is missing.
         self.start_tokens = nn.Embedding(2, width)
-        self.image_blocks = nn.ModuleList(FusionBlock(config) for _ in range(config.fusion_depth))
-        self.text_blocks = nn.ModuleList(FusionBlock(config) for _ in range(config.fusion_depth))
+        self.image_blocks: Any = nn.ModuleList(FusionBlock(config) for _ in range(config.fusion_depth))
+        self.text_blocks: Any = nn.ModuleList(FusionBlock(config) for _ in range(config.fusion_depth))
         self.image_projection = nn.Linear(width, config.projection_width)
         self.text_projection = nn.Linear(width, config.projection_width)
 

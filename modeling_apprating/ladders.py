@@ -13,6 +13,8 @@ from .taxonomy import DESCRIPTORS, FEATURES
 __all__ = ["derive_ladders", "step_probabilities", "trained_ladders"]
 
 CONTENT = (*DESCRIPTORS, *FEATURES)
+# Crawls from the Americas hold hardly any casino apps, so the usual step stands in for labels.
+UNSEEN_IN_ESRB = ("simulated_gambling", "gambling")
 
 
 def at_least(rise_logits: torch.Tensor, scheme: str) -> torch.Tensor:
@@ -34,8 +36,10 @@ def _forces(scheme: str) -> list[list[list[bool]]]:
         rule = RULES[scheme].get(key)
         steps = (0, 0) if rule is None else (rule.mild, rule.intense)
         # A trained ladder has learnt what is usual from its labels, which include apps older than any dated rule.
-        if rule is not None and trained:
-            steps = (0, 0) if not rule.official else steps if rule.floor is None else (rule.floor, rule.floor)
+        if rule is not None and trained and rule.floor is not None:
+            steps = (rule.floor, rule.floor)
+        elif rule is not None and trained and not rule.official and key not in UNSEEN_IN_ESRB:
+            steps = (0, 0)
         for rows, step in zip(table, steps, strict=True):
             rows.append([step >= k for k in range(1, len(SCHEMES[scheme].labels))])
     return table
@@ -58,7 +62,14 @@ def trained_ladders(scores: Scores, use_minimums: bool) -> tuple[dict[str, torch
     survival = {scheme: at_least(scores.rise_logits, scheme) for scheme in TRAINED_SCHEMES}
     if use_minimums:
         survival = {scheme: with_minimums(values, scheme, present, intense) for scheme, values in survival.items()}
+        # PEGI's labels are nearly all health and casino apps. Alone, they would call a zombie shooter PEGI 3.
+        survival["pegi"] = torch.maximum(survival["pegi"], _as_bands(survival["esrb"]).detach())
     return survival, present, intense
+
+
+def _as_bands(survival: torch.Tensor) -> torch.Tensor:
+    """Another ladder's steps by age band. Its top step is reached through its own rules alone."""
+    return nn.functional.pad(survival[:, :3], (0, 1))
 
 
 def derive_ladders(
@@ -68,7 +79,5 @@ def derive_ladders(
     ladders = dict(survival)
     for name, scheme in SCHEMES.items():
         if scheme.derived_from is not None:
-            # The top step is reached through the rules alone.
-            bands = nn.functional.pad(survival[scheme.derived_from][:, :3], (0, 1))
-            ladders[name] = with_minimums(bands, name, present, intense)
+            ladders[name] = with_minimums(_as_bands(survival[scheme.derived_from]), name, present, intense)
     return {name: ladders[name] for name in SCHEMES}

@@ -116,10 +116,13 @@ class AppRatingModel(AppRatingPreTrainedModel):
         sentence_embeds = nn.functional.normalize(pool(tokens.to(self.dtype), sentence_lengths, "mean"), dim=-1)
         patches, image_embeds = self.get_image_features(images)
         texts = tokens.split(pool(sentence_lengths, sentence_counts, "sum").tolist())
+        ids, weights, sentences = self.vocabulary(ngram_keys, ngram_sentences, sentence_counts)
         return Features(
             sentence_embeds,
             sentence_counts,
-            *self.vocabulary(ngram_keys, ngram_sentences, sentence_counts),
+            ids,
+            weights,
+            sentences,
             image_embeds,
             image_counts,
             self.encoder.fuse_apps(patches, texts, image_counts),

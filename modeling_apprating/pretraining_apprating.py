@@ -43,7 +43,7 @@ class AppRatingForPreTraining(AppRatingPreTrainedModel):
             self.encoder.style.requires_grad_(False)
 
     def update_style_target(self) -> None:
-        if self.online_style is not None:
+        if self.encoder.style is not None and self.online_style is not None:
             average = get_ema_multi_avg_fn(self.config.style_momentum)
             average(list(self.encoder.style.parameters()), list(self.online_style.parameters()), None)
 
@@ -60,7 +60,7 @@ class AppRatingForPreTraining(AppRatingPreTrainedModel):
         if content_views is not None and style_views is not None:
             style = self.encoder.encode_style(style_views)
             patches = self.encoder.combine(self.encoder.encode_content(content_views), style)
-            if self.online_style is not None:
+            if style is not None and self.online_style is not None:
                 masked = mask_patches(style_views.to(self.dtype), random_block_mask(len(style_views), self.config))
                 style_loss = nn.functional.mse_loss(normalize_states(self.online_style(masked)), style)
 

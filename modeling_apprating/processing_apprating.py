@@ -119,7 +119,7 @@ class AppRatingProcessor(ProcessorMixin):
     def encode_text(self, apps: Sequence[Sequence[str]]) -> dict[str, torch.Tensor]:
         """`sentence_lengths` cuts the real tokens of `input_ids`, read row after row, into sentences."""
         texts = [[canonical_text(sentence) for sentence in sentences] for sentences in apps]
-        rows, lengths, counts = [], [], []
+        rows, lengths, counts = [], list[int](), []
         for pieces in self.tokenize(texts):
             ids = [piece.ids for piece in pieces]
             if self.join_sentences and ids:

@@ -21,7 +21,11 @@ def main() -> None:
         shutil.copyfile(source / name, SHIPPED_RATER / name)
     # The package is the code, so no copy of it ships, and nothing may point to one.
     for path in (SHIPPED_RATER / "config.json", SHIPPED_RATER / "processor_config.json"):
-        fields = {key: value for key, value in json.loads(path.read_text()).items() if key not in ("auto_map", "custom_pipelines")}
+        fields = {
+            key: value
+            for key, value in json.loads(path.read_text()).items()
+            if key not in ("auto_map", "custom_pipelines")
+        }
         path.write_text(json.dumps(fields, indent=2) + "\n")
 
 

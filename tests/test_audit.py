@@ -65,20 +65,28 @@ def test_bad_rows_and_images_cost_themselves_alone(audit, tmp_path):
     ]
     outcome = audit(write(tmp_path / "a.jsonl", *rows), tmp_path / "corrupt.png", "--no-download")
     assert outcome.code == 3
-    assert [(error["row"], error["cause"].split()[-1]) for error in outcome.errors[:3]] == [(2, "image."), (3, "50,000"), (4, "100")]
+    assert [(error["row"], error["cause"].split()[-1]) for error in outcome.errors[:3]] == [
+        (2, "image."),
+        (3, "50,000"),
+        (4, "100"),
+    ]
     assert outcome.errors[3]["file"].endswith("corrupt.png")
     images, labels = (result["warnings"] for result in outcome.results)
     assert len(images) == 3 and all("a.jsonl, row 1" in warning for warning in images)
     assert "'5+'" in labels[0] and "'Mystery'" in labels[1]
 
 
-@pytest.mark.parametrize("content", [None, b"", b"\0\1\2", b"Dear reader", b'{"results": []}', b"PAR1 broken", b'[{"description": null}]'])
+@pytest.mark.parametrize(
+    "content", [None, b"", b"\0\1\2", b"Dear reader", b'{"results": []}', b"PAR1 broken", b'[{"description": null}]']
+)
 def test_an_unusable_input_gets_one_line_and_keeps_earlier_results(audit, tmp_path, content):
     before = contents(audit(write(tmp_path / "good.jsonl", {"description": TEXT})).folder)
     if content is not None:
         (tmp_path / "bad.json").write_bytes(content)
     outcome = audit(tmp_path / "bad.json")
-    (message,) = (line for line in outcome.err.replace("\r", "\n").splitlines() if line.strip() and "Rating" not in line)
+    (message,) = (
+        line for line in outcome.err.replace("\r", "\n").splitlines() if line.strip() and "Rating" not in line
+    )
     assert outcome.code == 2 and "bad.json" in message
     assert contents(outcome.folder) == before
 

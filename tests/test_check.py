@@ -41,7 +41,11 @@ def test_a_finding_fails_until_it_is_answered_or_accepted(cli, project):
 def test_android_takes_a_label(cli, project):
     folder = project(SLOTS, platform="android/en-US/full_description.txt")
     assert "nothing was compared" in cli("check", folder).out
-    assert [cli("check", folder, "--rating", label).code for label in ("everyone", "Mature 17+", "7 or so")] == [1, 0, 2]
+    assert [cli("check", folder, "--rating", label).code for label in ("everyone", "Mature 17+", "7 or so")] == [
+        1,
+        0,
+        2,
+    ]
 
 
 def test_content_that_apple_refuses_cannot_be_accepted(cli, project):
@@ -66,6 +70,8 @@ def test_every_generation_of_the_questionnaire(tmp_path, answers, content, label
 
 def test_an_unanswered_question_is_unknown_and_a_bad_answer_is_named(audit, cli, project):
     (result,) = audit(project(NOTES, {"HORROR": 1})).results
-    assert {key: found["declared"] for key, found in result["descriptors"].items()} == dict.fromkeys(DESCRIPTORS) | {"horror": "mild"}
+    assert {key: found["declared"] for key, found in result["descriptors"].items()} == dict.fromkeys(DESCRIPTORS) | {
+        "horror": "mild"
+    }
     outcome = cli("check", project(NOTES, {"HORROR": "sometimes"}))
     assert outcome.code == 2 and "age.json" in outcome.err and "sometimes" in outcome.err

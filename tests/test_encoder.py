@@ -37,11 +37,15 @@ def test_the_softmax_losses_differ_in_what_is_positive():
 @pytest.mark.parametrize(("vision", "blocks"), [("siglip", 1), ("siglip", "all"), ("clip", 1), ("clip", "all")])
 def test_one_step_moves_what_should_move(backbones, data, tmp_path, vision, blocks):
     fields = {"vision_backbone": backbones[vision], "trainable_blocks": blocks, "join_sentences": blocks == "all"}
-    model = AppRatingForPreTraining(describe_backbones(**tiny.model_fields(backbones, use_style=True, style_momentum=0.75, **fields)))
+    model = AppRatingForPreTraining(
+        describe_backbones(**tiny.model_fields(backbones, use_style=True, style_momentum=0.75, **fields))
+    )
     model.start_from_backbone()
     towers = [model.backbones.tower(kind, model.device) for kind in ("vision", "text")]
     before, frozen = copy.deepcopy(model.state_dict()), copy.deepcopy(towers)
-    args = TrainingArguments(tmp_path, max_steps=1, per_device_train_batch_size=32, use_cpu=True, learning_rate=0.01, save_strategy="no")
+    args = TrainingArguments(
+        tmp_path, max_steps=1, per_device_train_batch_size=32, use_cpu=True, learning_rate=0.01, save_strategy="no"
+    )
     features = BackboneFeatures(model.backbones, AppRatingProcessor.from_config(model.config))
     train_encoder(model, load_examples([data / "train.jsonl"]), features, args, 0.01, cached_views=2)
 
@@ -51,7 +55,9 @@ def test_one_step_moves_what_should_move(backbones, data, tmp_path, vision, bloc
     assert [name for name in still if "k_proj.bias" not in name] == []
     for name, target in model.encoder.style.named_parameters():
         assert not target.requires_grad and target.grad is None
-        torch.testing.assert_close(target, 0.75 * before[f"encoder.style.{name}"] + 0.25 * after[f"online_style.{name}"])
+        torch.testing.assert_close(
+            target, 0.75 * before[f"encoder.style.{name}"] + 0.25 * after[f"online_style.{name}"]
+        )
     for tower, original in zip(towers, frozen, strict=True):
         torch.testing.assert_close(tower.state_dict(), original.state_dict(), rtol=0, atol=0)
         assert not tower.training

@@ -53,7 +53,9 @@ def listings(data):
 
 def test_saving_and_loading_give_the_same_logits(trained):
     model, folder = trained
-    inputs = AutoProcessor.from_pretrained(folder)([{"description": TEXT, "icon": picture("red")}, {"icon": picture("blue")}])
+    inputs = AutoProcessor.from_pretrained(folder)(
+        [{"description": TEXT, "icon": picture("red")}, {"icon": picture("blue")}]
+    )
     with model.backbones.precision(torch.float32):
         torch.testing.assert_close(AutoModel.from_pretrained(folder)(**inputs).logits, model(**inputs).logits)
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from support.servers import play_page
 
+from apprating.data.columns import COLUMNS
 from apprating.data.items import Failure, ReadOptions, Row
 from apprating.data.links import parse_link, store_url
 from apprating.data.loader import load_inputs
@@ -36,14 +37,18 @@ def read(*inputs, **options):
 
 def table(rows, separator=",", **options):
     text = io.StringIO()
-    csv.writer(text, delimiter=separator, **options).writerows([rows[0], *([row[key] for key in rows[0]] for row in rows)])
+    csv.writer(text, delimiter=separator, **options).writerows(
+        [rows[0], *([row[key] for key in rows[0]] for row in rows)]
+    )
     return text.getvalue()
 
 
 WRITERS = {
     "jsonl": lambda path: path.write_text(json.dumps(APP) + "\n\n"),
     "json-utf16": lambda path: path.write_text(json.dumps([APP], indent=1, ensure_ascii=False), encoding="utf-16"),
-    "itunes": lambda path: path.write_text("\n\n" + json.dumps({"resultCount": 2, "results": [{"wrapperType": "track"}, ITUNES]}, indent=1)),
+    "itunes": lambda path: path.write_text(
+        "\n\n" + json.dumps({"resultCount": 2, "results": [{"wrapperType": "track"}, ITUNES]}, indent=1)
+    ),
     "keyed": lambda path: path.write_text(json.dumps({APP["app_id"]: {k: v for k, v in APP.items() if k != "app_id"}})),
     "pandas-json": lambda path: pandas.DataFrame([APP]).to_json(path),
     "pandas-csv": lambda path: pandas.DataFrame([ITUNES]).to_csv(path),
@@ -51,8 +56,11 @@ WRITERS = {
     "excel": lambda path: pandas.DataFrame([ITUNES]).to_excel(path, startrow=2, engine="openpyxl"),
     "parquet": lambda path: pandas.DataFrame([APP]).to_parquet(path),
     "windows": lambda path: path.write_bytes(("My crawl\r\n\r\n" + table([APP], ";") + ";;;;\r\n").encode("cp1252")),
-    "bom-tabs": lambda path: path.write_text(table([{k.upper(): v for k, v in APP.items()}], "\t"), encoding="utf-8-sig"),
+    "bom-tabs": lambda path: path.write_text(
+        table([{k.upper(): v for k, v in APP.items()}], "\t"), encoding="utf-8-sig"
+    ),
     "typed": lambda path: path.write_text(table([APP | {"descriptors": f"{ALCOHOL}, Gambling"}])),
+    "pasted": lambda path: path.write_text(f"```json\n// my crawl\n{json.dumps([APP], indent=2)}\n```\n"),
     "saved-dataset": lambda path: datasets.Dataset.from_list([APP]).save_to_disk(path),
 }
 
@@ -78,14 +86,24 @@ WORDS = st.text(st.characters(categories=("L", "N", "P", "Zs")) | st.just("\n"),
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.fixed_dictionaries({"name": WORDS, "description": WORDS}), min_size=1, max_size=4), st.sampled_from(",;\t|"), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.sampled_from(["\n", "\r\n"]))
+@given(
+    st.lists(st.fixed_dictionaries({"name": WORDS, "description": WORDS}), min_size=1, max_size=4),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from(["\n", "\r\n"]),
+)
 def test_any_text_survives_a_csv(tmp_path, rows, separator, encoding, line_end):
     (tmp_path / "apps.csv").write_bytes(table(rows, separator, lineterminator=line_end).encode(encoding))
     assert [{key: row.listing[key] for key in rows[0]} for row in read(tmp_path / "apps.csv")] == rows
 
 
-JSON_VALUES = st.recursive(st.none() | st.booleans() | st.floats() | st.text(max_size=8), lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["path", "bytes", "text"]), inner, max_size=2))
-FIELDS = st.sampled_from("app_id name rating scheme descriptors icon screenshots installs reviews url kids country".split())
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.text(max_size=8),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["path", "bytes", "text"]), inner, max_size=2)
+    ),
+)
+FIELDS = st.sampled_from([column for column in COLUMNS if column != "description"])
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)
@@ -106,7 +124,9 @@ def test_sentences_are_exact_quotations(text):
 def test_broken_rows_are_named_and_cost_nothing_else(tmp_path):
     good = json.dumps(APP, ensure_ascii=False).encode()
     deep = b'{"description": "x", "a": ' + b"[" * 200 + b"]" * 200 + b"}"
-    (tmp_path / "a.jsonl").write_bytes(b"\n".join([b'{"name": ', good, b"7", b'{"description": "\xff"}', deep, b"[" * 10**5, good]))
+    (tmp_path / "a.jsonl").write_bytes(
+        b"\n".join([b'{"name": ', good, b"7", b'{"description": "\xff"}', deep, b"[" * 10**5, good])
+    )
     rows = read(tmp_path / "a.jsonl")
     assert [row.row for row in rows if isinstance(row, Failure)] == [1, 3, 4, 5, 6]
     assert [row.listing["name"] for row in rows if isinstance(row, Row)] == [APP["name"]] * 2
@@ -117,7 +137,9 @@ def test_broken_rows_are_named_and_cost_nothing_else(tmp_path):
 
 
 def test_kaggles_rating_is_stars_and_a_column_can_be_named(tmp_path):
-    (tmp_path / "a.csv").write_text('App,Rating,Installs,Content Rating,Blurb\nA,4.5,"10,000+",Teen,Words\nB,4,5+,,Words\n')
+    (tmp_path / "a.csv").write_text(
+        'App,Rating,Installs,Content Rating,Blurb\nA,4.5,"10,000+",Teen,Words\nB,4,5+,,Words\n'
+    )
     (refused,) = read(tmp_path / "a.csv")
     assert "no description and no images" in refused.cause and "--column" in refused.cause
     rows = [row.listing for row in read(tmp_path / "a.csv", columns={"description": "blurb"})]
@@ -128,7 +150,11 @@ def test_a_saved_play_page(tmp_path):
     (tmp_path / "page.html").write_text(play_page("com.example.slots"))
     (row,) = read(tmp_path / "page.html")
     assert row.listing["description"] == "Play casino slots.\nPoker & roulette with friends."
-    assert read_declaration(row.listing).content == {"profanity": "mild", "simulated_gambling": "mild", "messaging": "present"}
+    assert read_declaration(row.listing).content == {
+        "profanity": "mild",
+        "simulated_gambling": "mild",
+        "messaging": "present",
+    }
 
 
 def test_image_paths_stay_inside_the_inputs_folder(tmp_path):
@@ -168,7 +194,11 @@ def test_images_look_as_a_person_would_see_them():
         open_image(encoded(Image.new("1", (8000, 8000))))
 
 
-@given(st.sampled_from(["app_store", "google_play"]), st.integers(10**6, 10**11), st.from_regex(r"[a-z]{2}", fullmatch=True))
+@given(
+    st.sampled_from(["app_store", "google_play"]),
+    st.integers(10**6, 10**11),
+    st.from_regex(r"[a-z]{2}", fullmatch=True),
+)
 def test_store_links_round_trip(store, number, country):
     app_id = str(number) if store == "app_store" else f"com.example.a{number}"
     link = parse_link(store_url(store, app_id, country))
@@ -203,4 +233,6 @@ def test_every_real_sample_gives_the_count_in_its_index(shared):
             assert len(listings) == int(sample["rated"]), sample["file"]
             assert not any(read_declaration(listing).warnings for listing in listings)
             if "Refused" in sample["what"]:
-                assert ("holds no apps" if "no apps" in sample["what"] else "no description and no images") in rows[0].cause
+                assert ("holds no apps" if "no apps" in sample["what"] else "no description and no images") in rows[
+                    0
+                ].cause

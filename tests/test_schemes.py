@@ -49,16 +49,29 @@ def test_labels_that_ladders_share(label, hints, expected):
 
 @pytest.mark.parametrize(
     ("label", "hints"),
-    [("Parental Guidance", {"country": "de"}), ("Parental Guidance", {}), ("M", {}), ("Unrated", {}), ("Teen", {"scheme": "pegi"})],
+    [
+        ("Parental Guidance", {"country": "de"}),
+        ("Parental Guidance", {}),
+        ("M", {}),
+        ("Unrated", {}),
+        ("Teen", {"scheme": "pegi"}),
+    ],
 )
 def test_ambiguous_or_unrated_labels_are_refused(label, hints):
     with pytest.raises(UnknownRating):
         parse_rating(label, **hints)
 
 
-@given(st.dictionaries(st.sampled_from([k for k in DESCRIPTORS if k in APPLE_GRADED]), st.booleans()), RETYPED, st.booleans())
+@given(
+    st.dictionaries(st.sampled_from([k for k in DESCRIPTORS if k in APPLE_GRADED]), st.booleans()),
+    RETYPED,
+    st.booleans(),
+)
 def test_apple_descriptors_round_trip(content, retype, joined):
-    strings = [retype(f"{'Frequent/Intense' if strong else 'Infrequent/Mild'} {APPLE_GRADED[key].split('|')[0]}") for key, strong in content.items()]
+    strings = [
+        retype(f"{'Frequent/Intense' if strong else 'Infrequent/Mild'} {APPLE_GRADED[key].split('|')[0]}")
+        for key, strong in content.items()
+    ]
     found = declared("17+", ", ".join(strings) if joined else strings)
     assert found.content == {key: "intense" if strong else "mild" for key, strong in content.items()}
     assert not found.warnings
@@ -73,7 +86,12 @@ def test_an_unknown_string_is_reported_and_never_read_as_nothing_declared():
 def test_unknown_and_empty_declarations_differ():
     assert set(declared("4+", None).descriptors.values()) == {None}
     assert set(declared("4+", []).descriptors.values()) == {"none"}
-    assert [key for key, value in declared("Teen", []).descriptors.items() if value is None] == ["horror", "medical", "web_access", "contests"]
+    assert [key for key, value in declared("Teen", []).descriptors.items() if value is None] == [
+        "horror",
+        "medical",
+        "web_access",
+        "contests",
+    ]
 
 
 def test_gambling_depends_on_the_scheme():
@@ -106,7 +124,11 @@ def test_minimums(scheme, content, label):
     assert SCHEMES[scheme].labels[minimum_rating(scheme, content).step] == label
 
 
-@given(st.sampled_from(list(RULES)), st.dictionaries(st.sampled_from(DESCRIPTORS), st.just("mild")), st.sampled_from(DESCRIPTORS))
+@given(
+    st.sampled_from(list(RULES)),
+    st.dictionaries(st.sampled_from(DESCRIPTORS), st.just("mild")),
+    st.sampled_from(DESCRIPTORS),
+)
 def test_more_content_never_lowers_a_minimum(scheme, content, key):
     assert minimum_rating(scheme, {**content, key: "intense"}).step >= minimum_rating(scheme, content).step
 

@@ -43,7 +43,11 @@ def test_behaviour(behaviour, index):
 
 
 def test_childrens_listings_have_child_appeal_in_every_language(behaviour):
-    appeal = [(case["case"] in ("colouring book", "alphabet"), r["child_appeal"] >= 0.5) for case, r in zip(CASES, behaviour, strict=True) if case["kind"] == "plain"]
+    appeal = [
+        (case["case"] in ("colouring book", "alphabet"), r["child_appeal"] >= 0.5)
+        for case, r in zip(CASES, behaviour, strict=True)
+        if case["kind"] == "plain"
+    ]
     assert sum(high for for_children, high in appeal if for_children) >= 8
     assert not any(high for for_children, high in appeal if not for_children)
 
@@ -54,7 +58,9 @@ def test_the_example_audit(audit):
     assert {"image": "slots.png"} in results["Golden Reels"]["descriptors"]["simulated_gambling"]["evidence"]
     assert "below_minimum" in results["Dose Guide"]["flags"] and results["Dose Guide"]["risk"] == 1
     assert results["Pony Party"]["flags"] == ["disguise"]
-    assert not any(results[name]["flags"] for name in ("Plain Browser", "Tide Tables", "Little Bear Colours", "Shared Lists"))
+    assert not any(
+        results[name]["flags"] for name in ("Plain Browser", "Tide Tables", "Little Bear Colours", "Shared Lists")
+    )
 
 
 def test_flags_need_a_known_declaration_and_enough_to_go_on(shipped):
@@ -81,14 +87,22 @@ def test_a_dated_rule_does_not_accuse_an_older_app(shipped):
 
 def test_derived_schemes_follow_their_own_rules(shipped):
     assert shipped(SLOTS, scheme="acb")["predicted_rating"] == "Restricted to 18+"
-    dating = shipped({"description": "A dating app for singles. Match with someone and go on a date."}, scheme="apple-2025")
+    dating = shipped(
+        {"description": "A dating app for singles. Match with someone and go on a date."}, scheme="apple-2025"
+    )
     assert (dating["predicted_rating"], dating["derived"]) == ("18+", True)
-    loot = {"description": "Collect friendly pets. Buy loot boxes with gems to get random rare items. Open gacha crates."}
+    loot = {
+        "description": "Collect friendly pets. Buy loot boxes with gems to get random rare items. Open gacha crates."
+    }
     assert SCHEMES["acb"].labels.index(shipped(loot)["ratings"]["acb"]) >= 2
 
 
 def test_taking_the_evidence_away_lowers_the_probability(shipped):
-    sentences = ["Build a house by the sea.", "Order whisky, beer and cocktails at the bar.", "Plant a garden of roses."]
+    sentences = [
+        "Build a house by the sea.",
+        "Order whisky, beer and cocktails at the bar.",
+        "Plant a garden of roses.",
+    ]
     found = shipped({"description": " ".join(sentences)})["descriptors"]["alcohol_tobacco_drugs"]
     assert found["evidence"] == [{"text": sentences[1]}]
     without = [shipped({"description": " ".join(sentences[:i] + sentences[i + 1 :])}) for i in range(3)]
@@ -102,8 +116,14 @@ def test_an_unseen_language_gets_a_warning(shipped):
 
 
 def test_reviews_are_quoted_and_childrens_programmes_are_summed_up(audit, tmp_path):
-    reviews = ["Lovely colours and it loads quickly.", "It is all slot machines and my son keeps betting coins in the casino."]
-    rows = [SLOTS | {"rating": "4+", "descriptors": [], "reviews": reviews, "kids": True, "teacher_approved": "yes"}, TODDLERS | {"rating": "4+", "teacher_approved": True}]
+    reviews = [
+        "Lovely colours and it loads quickly.",
+        "It is all slot machines and my son keeps betting coins in the casino.",
+    ]
+    rows = [
+        SLOTS | {"rating": "4+", "descriptors": [], "reviews": reviews, "kids": True, "teacher_approved": "yes"},
+        TODDLERS | {"rating": "4+", "teacher_approved": True},
+    ]
     (tmp_path / "a.json").write_text(json.dumps(rows))
     outcome = audit(tmp_path / "a.json", model=None)
     assert outcome.results[0]["reviews"]["simulated_gambling"] == reviews[1:]
@@ -111,7 +131,9 @@ def test_reviews_are_quoted_and_childrens_programmes_are_summed_up(audit, tmp_pa
 
 
 def test_the_weights_are_within_their_limits():
-    rater, everything = (sum(p.stat().st_size for p in folder.rglob("*")) for folder in (SHIPPED_RATER, SHIPPED_RATER.parent))
+    rater, everything = (
+        sum(p.stat().st_size for p in folder.rglob("*")) for folder in (SHIPPED_RATER, SHIPPED_RATER.parent)
+    )
     assert rater < 40e6 and everything < 55e6
     config = json.loads((SHIPPED_RATER / "config.json").read_text())
     assert len(config["vision_revision"]) == len(config["text_revision"]) == 40

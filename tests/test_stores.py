@@ -28,7 +28,11 @@ def store(request):
         return (502, "") if len(ids) > 200 else {"resultCount": len(found), "results": found}
     if request.path == "/icon.png":
         return png()
-    answers = {"com.example.gone": (404, "no"), "com.example.odd": "<html>Changed</html>", "com.example.busy": (503, "captcha")}
+    answers = {
+        "com.example.gone": (404, "no"),
+        "com.example.odd": "<html>Changed</html>",
+        "com.example.busy": (503, "captcha"),
+    }
     return answers.get(request.query["id"]) or play_page(request.query["id"], icon=icon)
 
 
@@ -51,7 +55,9 @@ def test_links_are_fetched_in_order_and_each_error_has_its_kind(audit, stores):
     apps = ["https://apps.apple.com/us/app/x/id1000001", "com.example.slots", "id1000002"]
     outcome = audit(*apps, "1000404", "com.example.gone", "com.example.odd", "com.example.busy", "--country", "DE")
     assert outcome.code == 3
-    assert [(r["app_id"], r["country"], r["warnings"]) for r in outcome.results] == [(app_id, "de", []) for app_id in ("1000001", "com.example.slots", "1000002")]
+    assert [(r["app_id"], r["country"], r["warnings"]) for r in outcome.results] == [
+        (app_id, "de", []) for app_id in ("1000001", "com.example.slots", "1000002")
+    ]
     assert [error["kind"] for error in outcome.errors] == ["not_found", "not_found", "not_understood", "throttled"]
     assert [r.query["id"] for r in server.requests if r.path == "/lookup"] == ["1000001,1000002,1000404"]
     assert {r.query.get("gl") or r.query.get("country") for r in server.requests if r.query} == {"de"}
@@ -68,7 +74,9 @@ def test_downloads_are_cached_and_no_download_contacts_nobody(audit, stores):
 
 
 def test_retry_after_and_the_rate_limit_are_honoured(stores, monkeypatch):
-    server = stores(lambda request: (429, "slow down", {"Retry-After": "1"}) if len(server.requests) == 1 else store(request))
+    server = stores(
+        lambda request: (429, "slow down", {"Retry-After": "1"}) if len(server.requests) == 1 else store(request)
+    )
     monkeypatch.setenv("APPRATING_PACE", "0.2")
     rows = list(load_inputs(["com.example.a", "com.example.b"], ReadOptions(needs_content=False)))
     assert [row.listing["rating"] for row in rows] == ["Teen", "Teen"]
@@ -83,7 +91,15 @@ def test_a_thousand_links_through_a_bad_connection_are_all_accounted_for(audit, 
         roll = chance.random()
         if roll < 0.01:
             time.sleep(0.6)
-        return DROP if roll < 0.1 else (403, "") if roll < 0.2 else (429, "x", {"Retry-After": "0"}) if roll < 0.3 else store(request)
+        return (
+            DROP
+            if roll < 0.1
+            else (403, "")
+            if roll < 0.2
+            else (429, "x", {"Retry-After": "0"})
+            if roll < 0.3
+            else store(request)
+        )
 
     stores(flaky)
     monkeypatch.setenv("APPRATING_TIMEOUT", "0.4")
@@ -98,7 +114,9 @@ def test_a_crawl_cannot_reach_a_private_address(audit, tmp_path):
     with serve(lambda request: png()) as private:
         port = private.url.rpartition(":")[2]
         urls = [f"{private.url}/a.png", f"http://localhost:{port}/b.png"]
-        (tmp_path / "a.json").write_text(json.dumps({"description": "Garden notes and weather for friends.", "screenshots": urls}))
+        (tmp_path / "a.json").write_text(
+            json.dumps({"description": "Garden notes and weather for friends.", "screenshots": urls})
+        )
         assert len(audit(tmp_path / "a.json", "--allow-private-addresses").results[0]["warnings"]) == 0
         private.requests.clear()
         warnings = audit(tmp_path / "a.json").results[0]["warnings"]
@@ -116,7 +134,14 @@ def test_nor_can_a_redirect(audit, stores):
 def test_recrawl_calls_only_a_confirmed_not_found_removed(audit, cli, stores, tmp_path):
     old = {"1000001": "9+", "1000002": "4+", "1000404": "4+", "com.example.up": "Everyone", "com.example.busy": "Teen"}
     rows = [
-        {"app_id": app_id, "store": "app_store" if app_id.isdigit() else "google_play", "rating": rating, "country": "gb", "installs": 5000, "description": "Garden notes and weather for all your friends."}
+        {
+            "app_id": app_id,
+            "store": "app_store" if app_id.isdigit() else "google_play",
+            "rating": rating,
+            "country": "gb",
+            "installs": 5000,
+            "description": "Garden notes and weather for all your friends.",
+        }
         for app_id, rating in old.items()
     ]
     (tmp_path / "old.json").write_text(json.dumps(rows))
@@ -135,7 +160,13 @@ def test_recrawl_calls_only_a_confirmed_not_found_removed(audit, cli, stores, tm
     assert Image.open(tmp_path / "since" / "rates.png").width > 500
     assert statuses("1000404", "--country", "us")[1][2] == "unknown"
     assert statuses(tmp_path / "new.json") == (0, ["unknown", "unchanged", "unknown", "unchanged", "unknown"])
-    assert statuses(tmp_path / "new.json", "--complete")[1] == ["removed", "unchanged", "removed", "unchanged", "removed"]
+    assert statuses(tmp_path / "new.json", "--complete")[1] == [
+        "removed",
+        "unchanged",
+        "removed",
+        "unchanged",
+        "removed",
+    ]
 
 
 def test_compare_one_app_across_stores(cli, stores):
@@ -148,7 +179,8 @@ def test_compare_one_app_across_stores(cli, stores):
 def test_compare_two_crawls_lists_the_widest_gaps_first(cli, tmp_path):
     (tmp_path / "a.csv").write_text(
         "store,name,developer,rating,descriptors\n"
-        'ios,Surf: Browser,"Example, Inc.",17+,Unrestricted Web Access\nios,Notes,Example,4+,[]\nios,War,Example,12+,\nios,Chess,One,4+,\n'
+        'ios,Surf: Browser,"Example, Inc.",17+,Unrestricted Web Access\n'
+        "ios,Notes,Example,4+,[]\nios,War,Example,12+,\nios,Chess,One,4+,\n"
     )
     (tmp_path / "b.csv").write_text(
         "store,name,developer,rating\nandroid,WAR,Example,Teen\nandroid,Notes,Example,Everyone\n"

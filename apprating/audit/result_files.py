@@ -16,9 +16,20 @@ from apprating.report.wording import first_evidence
 from modeling_apprating.taxonomy import DESCRIPTORS
 
 FAILURES_KEPT = 20
-CSV_FIELDS = (
-    ["app_id", "name", "developer", "store", "country", "genre", "installs", "scheme", "declared_rating", "predicted_rating", "derived", "risk"]
-)
+CSV_FIELDS = [
+    "app_id",
+    "name",
+    "developer",
+    "store",
+    "country",
+    "genre",
+    "installs",
+    "scheme",
+    "declared_rating",
+    "predicted_rating",
+    "derived",
+    "risk",
+]
 
 
 def rank(entries: Iterable[dict[str, Any]]) -> tuple[np.ndarray, Summary]:

@@ -96,7 +96,7 @@ def _report(result: dict[str, Any], answers: dict[str, str], accepted: set[str])
 
 
 def _answer_rows(result: dict[str, Any], answers: dict[str, str]) -> list[tuple[str, ...]]:
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for key in dict.fromkeys([*DESCRIPTORS, *FEATURES, *answers]):
         shown, evidence = "not checked", ""
         if key in DESCRIPTORS:

@@ -1,4 +1,4 @@
-"""Logistic regressions on frozen features: one for each store, with balanced classes, as the data's README fits them."""
+"""Logistic regressions on frozen features: one for each store, with balanced classes."""
 
 import dataclasses
 import re
@@ -37,7 +37,9 @@ class Baseline:
         rated = {split: (inputs[split][steps[split] >= 0], steps[split][steps[split] >= 0]) for split in store.splits}
         model = max(
             (_regression(strength).fit(*rated["train"]) for strength in STRENGTHS),
-            key=lambda fitted: f1_score(rated["validation"][1], fitted.predict(rated["validation"][0]), average="macro"),
+            key=lambda fitted: f1_score(
+                rated["validation"][1], fitted.predict(rated["validation"][0]), average="macro"
+            ),
         )
         descriptors = _descriptor_models(inputs, store)
         outputs = {}
@@ -76,7 +78,9 @@ def _descriptor_models(inputs: dict[str, Any], store: Store) -> dict[int, Logist
         checks = [(models[column], *check) for column, (_, check) in data.items() if check[1].sum() >= 5]
         return sum(average_precision_score(truth, model.decision_function(rows)) for model, rows, truth in checks)
 
-    fits = ({column: _regression(strength).fit(*train) for column, (train, _) in data.items()} for strength in STRENGTHS)
+    fits = (
+        {column: _regression(strength).fit(*train) for column, (train, _) in data.items()} for strength in STRENGTHS
+    )
     return max(fits, key=precision) if store.scores_descriptors else {}
 
 
@@ -88,12 +92,16 @@ def _encode(feature: Any, store: Store) -> dict[str, Any] | None:
     """None for an image feature in a store where most apps have no image."""
     if feature == "tfidf":
         spaced = {s: [_UNSPACED.sub(r" \1 ", _text(example)) for example in rows] for s, rows in store.splits.items()}
-        vectorizer = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True, token_pattern=r"\w+", dtype=np.float32)
+        vectorizer = TfidfVectorizer(
+            ngram_range=(1, 2), min_df=2, sublinear_tf=True, token_pattern=r"\w+", dtype=np.float32
+        )
         train = vectorizer.fit_transform(spaced.pop("train"))
         return {"train": train, **{split: vectorizer.transform(texts) for split, texts in spaced.items()}}
     if "text" in feature:
         texts = {split: list(map(_text, rows)) for split, rows in store.splits.items()}
-        vectors = {split: embed_texts(feature["text"], rows, feature["tokens"]).numpy() for split, rows in texts.items()}
+        vectors = {
+            split: embed_texts(feature["text"], rows, feature["tokens"]).numpy() for split, rows in texts.items()
+        }
     elif store.has_images:
         vectors = {split: _mean_images(feature["image"], rows) for split, rows in store.splits.items()}
     else:

@@ -27,10 +27,15 @@ class RaterVariant:
     config: Path
     model: dict[str, Any] = dataclasses.field(default_factory=dict)
     head_options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    training: dict[str, Any] = dataclasses.field(default_factory=dict)
     without: str | None = None
+    # The name of the one store to train and score on, where all would take too long.
+    store: str | None = None
 
     def settings(self) -> dict[str, Any]:
-        settings = yaml.safe_load(self.config.read_text())
+        settings = (
+            yaml.safe_load(self.config.read_text()) | self.training | ({"data": self.store} if self.store else {})
+        )
         return settings | {name: settings.get(name, {}) | getattr(self, name) for name in ("model", "head_options")}
 
     def train(self, data: list[str], out: Path) -> Path:
@@ -41,13 +46,15 @@ class RaterVariant:
             folder.mkdir(parents=True, exist_ok=True)
             if not (folder / "stages").exists():
                 (folder / "stages").symlink_to((out / "stages").resolve())
+            data = [path for path in data if self.store in (None, Path(path).name)]
             settings = self.settings() | {"data": data, "output_dir": str(folder)}
             train_rater(*HfArgumentParser((RaterArguments, TrainingArguments)).parse_dict(settings))
         return folder
 
+    def applies_to(self, store: Store) -> bool:
+        return self.store in (None, store.name) and (store.has_images or self.without is None)
+
     def run(self, store: Store, folder: Path) -> dict[str, SystemOutput]:
-        if self.without == "text" and not store.has_images:
-            return {}
         rater = load_rater(folder)
         model = rater.model
         model.backbones.dtype = fast_dtype(model.device)
@@ -60,6 +67,8 @@ class RaterVariant:
             outputs[split] = SystemOutput(
                 np.array([prediction.steps[store.scheme] for prediction in predictions]),
                 np.array([prediction.probabilities[store.scheme] for prediction in predictions]),
-                np.array([[prediction.descriptor_probabilities[key] for key in DESCRIPTORS] for prediction in predictions]),
+                np.array(
+                    [[prediction.descriptor_probabilities[key] for key in DESCRIPTORS] for prediction in predictions]
+                ),
             )
         return outputs

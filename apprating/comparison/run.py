@@ -48,13 +48,15 @@ def run_comparison(systems: dict[str, Any], data: list[str], stores: list[Store]
 
 def _run(system: Any, store: Store, data: list[str], out: Path) -> dict[str, SystemOutput]:
     if isinstance(system, RaterVariant):
-        return system.run(store, system.train(data, out))
+        return system.run(store, system.train(data, out)) if system.applies_to(store) else {}
     return majority(store) if system == "majority" else system.run(store)
 
 
 def _save(path: Path, output: dict[str, SystemOutput]) -> None:
     buffer = io.BytesIO()
-    np.savez(buffer, **{f"{split}.{name}": array for split in output for name, array in output[split]._asdict().items()})
+    np.savez(
+        buffer, **{f"{split}.{name}": array for split in output for name, array in output[split]._asdict().items()}
+    )
     write_atomically(path, buffer.getvalue())
 
 

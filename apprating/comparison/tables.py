@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -32,14 +33,19 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def measure(store: Store, split: str, output: SystemOutput, minus: SystemOutput | None = None) -> dict[str, str]:
     """Each figure with its interval; or, given `minus`, its paired difference from that system's."""
-    kinds = [(store.rating_outcomes, lambda outcomes: rating_scores(*outcomes))]
+    kinds: list[tuple[Any, Any]] = [(store.rating_outcomes, lambda outcomes: rating_scores(*outcomes))]
     if store.scores_descriptors:
-        kinds.append((store.descriptor_outcomes, lambda outcomes: descriptor_scores(*outcomes, DESCRIPTORS)["mean"]))
+        kinds.append(
+            (
+                store.descriptor_outcomes,
+                lambda outcomes: descriptor_scores(outcomes[0], outcomes[1], outcomes[2], DESCRIPTORS)["mean"],
+            )
+        )
     cells = {}
     for outcomes_of, score in kinds:
         sides = [outcomes_of(split, side) for side in (output, minus) if side is not None]
 
-        def statistic(rows: np.ndarray, sides: list[Outcomes] = sides, score=score) -> dict[str, float | None]:  # type: ignore[no-untyped-def]
+        def statistic(rows: np.ndarray, sides: list[Outcomes] = sides, score: Any = score) -> dict[str, float | None]:
             first, *others = (score(side.at(rows)) for side in sides)
             names = [name for name in RATING_MEASURES | DETAIL_MEASURES if first.get(name) is not None]
             return {name: first[name] - sum(other[name] for other in others) for name in names}
@@ -59,8 +65,13 @@ def top_precision(store: Store, split: str, output: SystemOutput) -> str:
     lowest, high = risk[outcomes.references == 0], risk[outcomes.references >= 2]
     if np.ptp(risk) == 0 or not len(high):
         return ""
-    generator, planted = np.random.default_rng(0), round(len(lowest) * CRAWL_SHARE_RELABELLED / (1 - CRAWL_SHARE_RELABELLED))
-    crawls = (np.concatenate([lowest, generator.choice(high, min(planted, len(high)), replace=False)]) for _ in range(1000))
+    generator, planted = (
+        np.random.default_rng(0),
+        round(len(lowest) * CRAWL_SHARE_RELABELLED / (1 - CRAWL_SHARE_RELABELLED)),
+    )
+    crawls = (
+        np.concatenate([lowest, generator.choice(high, min(planted, len(high)), replace=False)]) for _ in range(1000)
+    )
     shares = [np.mean(np.argsort(-crawl, kind="stable")[:TOP] >= len(lowest)) for crawl in crawls]
     return f"{np.mean(shares):.2f} ({np.percentile(shares, 2.5):.2f}, {np.percentile(shares, 97.5):.2f})"
 
@@ -71,7 +82,9 @@ def render_tables(outputs: Outputs, stores: list[Store], split: str, contrasts: 
         return {} if any(side is None for side in sides) else measure(store, split, *sides)  # type: ignore[arg-type]
 
     rows = {name: [cells(name, store) for store in stores] for name in outputs}
-    pairs = {f"{a} − {b}": [cells(a, store, b) for store in stores] for a, b in contrasts if a in outputs and b in outputs}
+    pairs = {
+        f"{a} − {b}": [cells(a, store, b) for store in stores] for a, b in contrasts if a in outputs and b in outputs
+    }
     columns = [(i, key, f"{s.name}: {title}") for i, s in enumerate(stores) for key, title in RATING_MEASURES.items()]
     sizes = ", ".join(f"{store.name} {(store.steps(split) >= 0).sum():,}" for store in stores)
     parts = [f"Apps scored in `{split}`: {sizes}."]
@@ -80,9 +93,16 @@ def render_tables(outputs: Outputs, stores: list[Store], split: str, contrasts: 
         parts.append(markdown([title, *(name for _, _, name in columns)], body))
     for index, store in enumerate(stores):
         if store.scores_descriptors:
-            tops = {name: top_precision(store, split, outputs[name][store.name][split]) for name in rows if rows[name][index]}
+            tops = {
+                name: top_precision(store, split, outputs[name][store.name][split])
+                for name in rows
+                if rows[name][index]
+            }
             shown = {name: found[index] for name, found in [*rows.items(), *list(pairs.items())[:2]] if found[index]}
-            body = [[name, *(found.get(key, "") for key in DETAIL_MEASURES), tops.get(name, "")] for name, found in shown.items()]
+            body = [
+                [name, *(found.get(key, "") for key in DETAIL_MEASURES), tops.get(name, "")]
+                for name, found in shown.items()
+            ]
             parts.append(markdown([store.name, *DETAIL_MEASURES.values(), f"precision of the top {TOP}"], body))
     return "\n\n".join(parts) + "\n"
 
@@ -97,9 +117,23 @@ def plot_confusions(outputs: Outputs, names: list[str], stores: list[Store], spl
             shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
             axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
             for (declared, predicted), count in np.ndenumerate(counts):
-                axes.text(predicted, declared, count, ha="center", va="center", color="w" if shares[declared, predicted] > 0.55 else "k")
+                axes.text(
+                    predicted,
+                    declared,
+                    count,
+                    ha="center",
+                    va="center",
+                    color="w" if shares[declared, predicted] > 0.55 else "k",
+                )
             labels = [label.replace(" ", "\n") for label in SCHEMES[store.scheme].labels[:steps]]
-            axes.set(xticks=range(steps), yticks=range(steps), xticklabels=labels, yticklabels=labels, xlabel="predicted", ylabel="declared")
+            axes.set(
+                xticks=range(steps),
+                yticks=range(steps),
+                xticklabels=labels,
+                yticklabels=labels,
+                xlabel="predicted",
+                ylabel="declared",
+            )
             axes.tick_params(labelsize=7)
             axes.set_title(f"{name}: {store.name}", fontsize=10)
     figure.savefig(path, dpi=100)

@@ -4,6 +4,7 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -28,10 +29,15 @@ def as_text(value: Any) -> str:
     return str(value).strip().encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def as_id(text: str) -> str:
+    """pandas writes a whole number as 123.0 when its column has gaps."""
+    return re.sub(r"^(\d+)\.0$", r"\1", text)
+
+
 def as_number(value: Any) -> float | None:
     """A decimal with a point or a comma. Optional figures never cost a row, so anything else is None."""
     try:
-        number = float(str(value).replace(",", "."))
+        number = float(unicodedata.normalize("NFKC", str(value)).replace(",", "."))
     except ValueError:
         return None
     return number if math.isfinite(number) else None

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Iterable
 
 # In order of preference, and compared without case, spaces or punctuation.
@@ -38,7 +39,7 @@ STORE_SIGNS = {
 
 @functools.lru_cache(maxsize=4096)
 def fold(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 FOLDED_ALIASES = {column: tuple(map(fold, names.split())) for column, names in ALIASES.items()}

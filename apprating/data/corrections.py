@@ -68,7 +68,9 @@ class Corrections:
         label = row.get("correctedrating")
         rating = parse_rating(label, row.get("scheme")) if label else None
         if mark == "upheld":
-            self.upheld[_identity({**row, "app_id": row.get("appid")})] = Correction(rating, descriptors)
+            self.upheld[_identity({**row, "app_id": cells.as_id(row.get("appid", ""))})] = Correction(
+                rating, descriptors
+            )
 
 
 def _identity(fields: dict[str, Any]) -> tuple[str, ...]:

@@ -73,7 +73,7 @@ class Fastlane:
         folders = [screenshots / locales[0].name, *_by_preference(list(screenshots.glob("*/")))]
         shots = next(filter(None, map(_images, folders)), [])
         category = self._text([self.metadata], "primary_category.txt") or ""
-        record = {
+        record: dict = {
             "store": "app_store",
             "name": self._text([locales[0], self.metadata / "default", *locales], "name.txt"),
             "genre": _category_name(category),

@@ -13,7 +13,7 @@ from apprating.data.links import parse_link
 from apprating.data.normalize import is_app, to_listing
 from apprating.data.play_page import parse_play_page
 from apprating.data.table_records import csv_records, excel_records, find_header, parquet_records
-from apprating.data.text_files import open_text, read_text
+from apprating.data.text_files import open_text, read_text, without_remarks
 from apprating.errors import InputError
 
 FORMATS = "JSON, JSON Lines, CSV, Excel, Parquet, a saved Play page or a list of store links"
@@ -47,9 +47,9 @@ def file_records(path: Path, chosen: list[str]) -> Records | None:
         head = file.read(HEAD_CHARACTERS)
     if not head.strip():
         raise InputError(f"{path}: the file is empty")
-    if "\0" in head[:1000]:
+    if head[:1000].count("\0") > 1 or head.startswith("\0"):
         raise InputError(f"{path}: unknown format; expected {FORMATS}")
-    if re.match(r"""\s*(\{|\[\s*[\[\]{"])""", head) or re.search(r'\A.*\n\s*\{\s*"', head):
+    if re.match(r"""\s*(\{|\[\s*[\[\]{"])""", without_remarks(head)) or re.search(r'\A.*\n\s*\{\s*"', head):
         return json_records(path)
     if re.match(r"\s*<(!doctype|html|!--|head)", head, re.IGNORECASE):
         return _page_records(path)

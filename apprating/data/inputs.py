@@ -112,7 +112,7 @@ def _read_table(table: Any, name: str, folder: Path | None, options: ReadOptions
         for split, dataset in table.items():
             yield from _read_table(dataset, f"{name}:{split}", folder, options)
         return
-    records = [table] if isinstance(table, Mapping) else table_records(table)
+    records: Iterable[Any] = [table] if isinstance(table, Mapping) else table_records(table)
     yield from read_records(enumerate(records, 1), name, folder, options)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from apprating.data.columns import count_known
-from apprating.data.text_files import UNDECODABLE, is_undecodable, open_text
+from apprating.data.text_files import UNDECODABLE, is_undecodable, open_text, without_remarks
 from apprating.errors import InputError
 
 # A JSON document is read whole; JSON Lines streams, at any size.
@@ -22,7 +22,7 @@ def parse_json(text: str) -> Any:
     """Raises ValueError with the cause."""
     try:
         # Numbers stay text, so that an id keeps every digit.
-        return json.loads(text, parse_int=str, parse_float=str, strict=False)
+        return json.loads(without_remarks(text), parse_int=str, parse_float=str, strict=False)
     except RecursionError:
         raise ValueError(f"JSON nested more than {MAX_NESTING} levels deep") from None
     except json.JSONDecodeError as error:
@@ -32,7 +32,7 @@ def parse_json(text: str) -> Any:
 
 def json_records(path: Path) -> Records:
     with open_text(path, ("utf_8", "utf_16")) as file:
-        lines = (line for line in file if line.strip())
+        lines = (line for line in file if without_remarks(line).strip())
         if not _is_record(next(lines, "")):
             try:
                 if path.stat().st_size > MAX_DOCUMENT_BYTES:
@@ -56,7 +56,7 @@ def json_records(path: Path) -> Records:
 
 
 def _line_records(line: str) -> list[dict[str, Any] | str]:
-    if not line.strip():
+    if not without_remarks(line).strip():
         return []
     try:
         return [_checked(record) for record in _unwrap(parse_json(line))]

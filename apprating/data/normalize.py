@@ -95,7 +95,7 @@ def _app_id(record: _Record, link: Link | None, warnings: list[str]) -> str | No
         if link:
             return link.app_id
         warnings.append(f"The id {app_id} was rounded by a spreadsheet: save that column as text.")
-    return app_id and re.sub(r"^(\d+)\.0$", r"\1", app_id)
+    return app_id and cells.as_id(app_id)
 
 
 def _store(record: _Record, link: Link | None) -> str | None:

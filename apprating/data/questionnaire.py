@@ -4,6 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
+from apprating.data.cells import as_id
 from apprating.data.columns import fold
 from apprating.data.json_records import parse_json
 from apprating.data.text_files import read_text
@@ -102,7 +103,7 @@ def read_questionnaire(path: Path) -> Questionnaire:
     for name, value in _attributes(document).items():
         if value is not None and fold(name) not in _IGNORED:
             try:
-                _read_answer(form, name, fold(str(value)))
+                _read_answer(form, name, fold(as_id(str(value))))
             except KeyError:
                 raise InputError(f"{path}: {value!r} is not an answer to {name}") from None
     if form.answers.get("gambling_or_contests") == "none":

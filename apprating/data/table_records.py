@@ -106,6 +106,8 @@ def _under_header(path: Path, header: list[str], rows: Iterable[tuple[int, Seque
             yield number, row
             continue
         filled = [index for index, cell in enumerate(row) if cell is not None and str(cell).strip()]
+        if filled == [0] and str(row[0]).startswith("```"):
+            continue
         if not filled or all(fold(str(cell)[:100]) == name for cell, name in zip(row, folded, strict=False)):
             continue  # an empty row, or the header again where files were joined
         if filled[-1] >= len(header):

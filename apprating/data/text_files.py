@@ -10,6 +10,7 @@ from typing import TextIO
 import charset_normalizer
 
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
+_REMARK = re.compile(r"^[ \t]*(```|//|# ).*", re.MULTILINE)
 UNDECODABLE = "holds bytes that are not text; save the file as UTF-8"
 
 
@@ -29,6 +30,11 @@ def open_text(path: Path, encodings: tuple[str, ...] = ("utf_8", "utf_16", "cp12
 def read_text(path: Path) -> str:
     with open_text(path) as file:
         return file.read()
+
+
+def without_remarks(text: str) -> str:
+    """Blank the comment lines and code fences that people leave around JSON and YAML. Line numbers stay."""
+    return _REMARK.sub("", text)
 
 
 def is_undecodable(text: str) -> bool:

@@ -47,7 +47,7 @@ def _one_app(actions: Actions) -> None:
         with gr.Column(scale=3):
             answer = gr.HTML("<p>The answer will appear here.</p>", elem_id="answer")
             result = gr.JSON(visible=False)
-            with gr.Accordion("Attention view", visible=False) as attention:
+            with gr.Accordion("Attention view (shows the images unblurred)", open=False, visible=False) as attention:
                 gr.Markdown("Click a region to see the words that it attends to. This is not the evidence.")
                 choice = gr.Dropdown(label="Image")
                 with gr.Row():
@@ -72,14 +72,9 @@ def _one_app(actions: Actions) -> None:
             example_labels=[row[1] for row in rows],
             **hidden,
         )
-    shown = result.change(actions.attention_choices, viewing, [attention, choice], **hidden)
-    gr.on(
-        [shown.then, choice.input],
-        lambda viewing, name: actions.attend(viewing, name),
-        [viewing, choice],
-        [picture, words],
-        **hidden,
-    )
+    shown = answer.change(actions.attention_choices, viewing, [attention, choice], **hidden)
+    for trigger in (shown.then, choice.input):
+        trigger(lambda viewing, name: actions.attend(viewing, name), [viewing, choice], [picture, words], **hidden)
     picture.select(attend, [viewing, choice], [picture, words], **hidden)
 
 

@@ -16,15 +16,21 @@ MAX_APPS = 120
 
 def evidence_effect(rater: Any, listings: Sequence[dict], results: Sequence[dict]) -> dict[str, Any] | None:
     """For each app's likeliest descriptor, the mean fall in its probability."""
-    chance, falls = random.Random(0), []
+    chance, falls = random.Random(0), list[list[float]]()
     for listing, result in chance.sample(list(zip(listings, results, strict=True)), len(results)):
         if len(falls) == MAX_APPS or not (keys := predicted_descriptors(result)):
             continue
         found = result["descriptors"][keys[0]]
         sentences = list(dict.fromkeys(split_sentences(listing["description"] or "")))
         images = named_images(listing)
-        cited = [[item[kind] for item in found["evidence"] if kind in item and "field" not in item] for kind in ("text", "image")]
-        at_random = [chance.sample(pool, min(len(pool), len(own))) for pool, own in zip((sentences, list(images)), cited, strict=True)]
+        cited = [
+            [item[kind] for item in found["evidence"] if kind in item and "field" not in item]
+            for kind in ("text", "image")
+        ]
+        at_random = [
+            chance.sample(pool, min(len(pool), len(own)))
+            for pool, own in zip((sentences, list(images)), cited, strict=True)
+        ]
         variants = [
             {
                 **listing,

@@ -45,7 +45,9 @@ def measure_store(rater: Any, folder: str) -> dict[str, Any]:
         "by_genre": _by_group(examples, results, scheme, lambda example: example.listing["genre"]),
         "flag_shares": {str(rate): _flag_shares(examples, found) for rate, found in by_rate.items()},
         "child_appeal": {
-            name: share([r["child_appeal"] >= 0.5 for r, own in zip(results, in_education, strict=True) if own == wanted])
+            name: share(
+                [r["child_appeal"] >= 0.5 for r, own in zip(results, in_education, strict=True) if own == wanted]
+            )
             for name, wanted in (("education", True), ("other", False))
         },
         "evidence": evidence_effect(rater, [example.listing for example in examples], results),

@@ -23,7 +23,7 @@ class Outcomes(NamedTuple):
     references: np.ndarray
     probabilities: np.ndarray
 
-    def at(self, rows: np.ndarray) -> "Outcomes":
+    def at(self, rows: Any) -> "Outcomes":
         return Outcomes(*(values[rows] for values in self))
 
     def compute(self, metric: Any, **options: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from apprating.data.text_files import read_text
+from apprating.data.text_files import read_text, without_remarks
 from apprating.errors import InputError
 from modeling_apprating.sentences import split_sentences
 from modeling_apprating.taxonomy import DEFINITIONS, SUBCATEGORIES, TITLES
@@ -28,7 +28,7 @@ def excerpt(description: str, characters: int, keep: Sequence[str] = ()) -> str:
     """The description's first sentences, with room made for those in `keep`."""
     sentences = split_sentences(description)
     room = characters - sum(map(len, set(keep)))
-    chosen = []
+    chosen: list[str] = []
     for sentence in dict.fromkeys(sentences):
         if sentence in keep or (room := room - len(sentence) - 1) >= 0 or not chosen:
             chosen.append(sentence)
@@ -85,7 +85,7 @@ def load_definitions(path: Path | None) -> dict[str, str]:
     if path is None:
         return dict(DEFINITIONS)
     try:
-        edited = yaml.safe_load(read_text(path))
+        edited = yaml.safe_load(without_remarks(read_text(path)).replace("\xa0", " "))
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(edited, dict):

@@ -103,7 +103,7 @@ def _text(choice: dict[str, Any]) -> str:
 def _verdict_chances(choice: dict[str, Any]) -> list[float]:
     """From the first token's log-probabilities. A server that gives none leaves only its answer."""
     tokens = (choice.get("logprobs") or {}).get("content") or []
-    first = next((token for token in tokens if token["token"].strip()), {})
+    first: dict[str, Any] = next((token for token in tokens if token["token"].strip()), {})
     chances = [0.0] * len(VERDICTS)
     for candidate in first.get("top_logprobs") or []:
         start = candidate["token"].strip().lower()

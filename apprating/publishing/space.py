@@ -27,7 +27,7 @@ def write_space(folder: Path) -> None:
 
 
 def _write_wheel(distribution: importlib.metadata.Distribution, folder: Path) -> None:
-    """Packed from the installed files, with fixed dates, so that it needs no checkout and changes only when they do."""
+    """Packed from the installed files with fixed dates: it needs no checkout, and changes only when they do."""
     name = f"apprating-{distribution.version}"
     files = {
         f"{name}.dist-info/METADATA": (

@@ -28,14 +28,16 @@ def require_token(token: str | None = None) -> None:
 
 def upload(repository: Repository, folder: Path, public: bool, token: str | None = None) -> None:
     """The Hub's client leaves out unchanged files, and makes no commit when nothing differs."""
-    api, kind = HfApi(token=token), {"repo_type": repository.type}
+    api = HfApi(token=token)
     try:
-        api.create_repo(repository.id, private=not public, exist_ok=True, space_sdk=repository.sdk, **kind)
+        api.create_repo(
+            repository.id, private=not public, exist_ok=True, space_sdk=repository.sdk, repo_type=repository.type
+        )
         # An existing repository keeps its visibility, whatever is asked for above.
-        if not public and api.repo_info(repository.id, **kind).private is False:
+        if not public and api.repo_info(repository.id, repo_type=repository.type).private is False:
             raise InputError(f"{repository.id} already exists and is public: pass --public, or make it private first")
         stale = ["*.py", "*.whl", "*.parquet"]
-        api.upload_folder(repo_id=repository.id, folder_path=folder, delete_patterns=stale, **kind)
+        api.upload_folder(repo_id=repository.id, folder_path=folder, delete_patterns=stale, repo_type=repository.type)
     except HfHubHTTPError as error:
         status = error.response.status_code
         advice = "; check that your token may write there" if status in (401, 403) else ""

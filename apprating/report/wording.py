@@ -63,7 +63,10 @@ def headline(result: Result) -> str:
     audience = (
         "all ages" if predicted.step == 0 else f"ages {predicted.age} and up" if predicted.age else "older children"
     )
-    content = [TITLES[key].lower() for key in predicted_descriptors(result)[:3]]
+    found = predicted_descriptors(result)
+    # Beside the likeliest, a sentence for a parent names only what is more likely than not.
+    likely = found[:1] + [key for key in found[1:3] if result["descriptors"][key]["probability"] >= 0.5]
+    content = [TITLES[key].lower() for key in likely]
     seen = f"looks suited to {audience} ({predicted.label})"
     signs = f" The listing shows signs of {'; '.join(content)}." if content else ""
     if not declared:

@@ -21,7 +21,8 @@ BATCH_SIZE = 256
 SHRINKAGE = 2.0
 # A scheme gets flag thresholds of its own from this many eligible apps.
 MIN_APPS_FOR_THRESHOLDS = 150
-DESCRIPTOR_THRESHOLDS = np.arange(0.15, 0.6, 0.025)
+# Below this range, the descriptors that merely go with a high rating get named too.
+DESCRIPTOR_THRESHOLDS = np.arange(0.25, 0.6, 0.025)
 
 
 def calibrate(model: AppRatingModel, examples: Sequence[Example], features: HeadFeatures, balance: float) -> None:

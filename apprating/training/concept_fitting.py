@@ -5,11 +5,11 @@ from sklearn.linear_model import LogisticRegression
 from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
+from apprating.sentence_scores import embed_sentences
 from apprating.training.cache import cached_map
 from modeling_apprating.backbones import quiet_loading
 from modeling_apprating.concepts import HARMLESS_SENTENCES, IMAGE_CONCEPTS, NEUTRAL_CAPTIONS, TEXT_CONCEPTS
 from modeling_apprating.configuration_apprating import AppRatingConfig
-from modeling_apprating.features import pool
 from modeling_apprating.modeling_apprating import AppRatingModel
 from modeling_apprating.processing_apprating import AppRatingProcessor
 
@@ -23,17 +23,10 @@ REGULARIZATION = 3.0
 def fit_text_concepts(model: AppRatingModel, processor: AppRatingProcessor, sentence_embeds: torch.Tensor) -> None:
     """For each concept, a logistic regression of its examples against ordinary sentences from `train`."""
 
-    def embed(sentences: list[str]) -> torch.Tensor:
-        inputs = {
-            name: value.to(model.device) for name, value in processor.encode_text([[s] for s in sentences]).items()
-        }
-        tokens = model.backbones.encode_tokens(inputs["input_ids"], inputs["attention_mask"]).float()
-        return normalize(pool(tokens, inputs["sentence_lengths"], "mean"), dim=-1).cpu()
-
     background = sentence_embeds[:: max(1, len(sentence_embeds) // BACKGROUND_SENTENCES)].float()
-    harmless = embed(HARMLESS_SENTENCES)
+    harmless = embed_sentences(model, processor, HARMLESS_SENTENCES).cpu()
     for row, examples in enumerate(TEXT_CONCEPTS.values()):
-        inputs = torch.cat([embed(examples), harmless, background])
+        inputs = torch.cat([embed_sentences(model, processor, examples).cpu(), harmless, background])
         labels = torch.arange(len(inputs)) < len(examples)
         weights = torch.where(torch.arange(len(inputs)) < len(inputs) - len(background), EXAMPLE_WEIGHT, 1)
         probe = LogisticRegression(C=REGULARIZATION, max_iter=300).fit(inputs, labels, weights.numpy())

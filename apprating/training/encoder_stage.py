@@ -74,7 +74,7 @@ class EncoderTrainer(Trainer):
         # Pretrained blocks need far smaller steps than the new layers.
         trainable = [(name, value) for name, value in self.model.named_parameters() if value.requires_grad]
         is_new = ("encoder.fusion", "logit_")
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [value for name, value in trainable if name.startswith(is_new)]},
             {
                 "params": [value for name, value in trainable if not name.startswith(is_new)],

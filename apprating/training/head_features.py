@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -73,7 +74,7 @@ class HeadFeatures:
     def _compute(self, examples: list[Example]) -> list[list[torch.Tensor]]:
         states, lengths = zip(*map(self._text, examples), strict=True)
         sentences = [example.sentences[: len(app)] for example, app in zip(examples, lengths, strict=True)]
-        inputs = (
+        inputs: tuple[Any, ...] = (
             torch.cat(states),
             torch.cat(lengths),
             torch.tensor([len(app) for app in lengths]),

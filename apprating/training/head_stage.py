@@ -99,7 +99,11 @@ def scores_loss(
         rows = labels.scheme == index
         likelihood = step_probabilities(survival[scheme][rows]).gather(1, labels.step[rows, None])[:, 0]
         total = total - (step_weights[index, labels.step[rows]] * (likelihood + 1e-4).log()).sum()
-    present = scores.descriptor_logits + scores.other_scheme_shifts * (labels.scheme > APPLE)[:, None]
+    # Apple's labels have hardly any real gambling, so for that the other schemes' labels count as they are.
+    shifted = (labels.scheme > APPLE)[:, None] & labels.scheme.new_tensor(
+        [key != "gambling" for key in DESCRIPTORS]
+    ).bool()
+    present = scores.descriptor_logits + scores.other_scheme_shifts * shifted
     for logits, targets, weight in (
         (present, labels.present, options.descriptor_weight),
         (scores.intense_logits, labels.intense, options.intense_weight),
@@ -167,7 +171,6 @@ def train_head(
     labels = Labels.of(examples).cleaned() if options.clean_labels else Labels.of(examples)
     if isinstance(model.head, EvidenceHead):
         model.head.fit_scales(whole)
-
 
     def view(row: int) -> Features:
         if row in partial and random.random() < 2 * options.input_dropout:

@@ -29,7 +29,7 @@ HEAD_FIELDS = ("head", "head_width", "head_dropout", "head_uses_fusion", "vote_i
 def split_files(folders: list[str], split: str) -> list[str]:
     if not folders:
         raise InputError("No training data: pass --data with folders that builders/listings.py wrote")
-    files = []
+    files: list[str] = []
     for folder in folders:
         found = sorted(Path(folder).glob(f"{split}.*")) or sorted(Path(folder).glob(f"{split}-*"))
         if not found:

@@ -4,7 +4,19 @@ from pathlib import Path
 from typing import Any
 
 # What changes a stage's result. Logging and saving options do not.
-OPTIMIZATION_FIELDS = ["learning_rate", "num_train_epochs", "max_steps", "per_device_train_batch_size", "gradient_accumulation_steps", "weight_decay", "warmup_steps", "lr_scheduler_type", "max_grad_norm", "seed", "world_size"]
+OPTIMIZATION_FIELDS = [
+    "learning_rate",
+    "num_train_epochs",
+    "max_steps",
+    "per_device_train_batch_size",
+    "gradient_accumulation_steps",
+    "weight_decay",
+    "warmup_steps",
+    "lr_scheduler_type",
+    "max_grad_norm",
+    "seed",
+    "world_size",
+]
 
 
 def optimization_settings(args: Any) -> list[object]:

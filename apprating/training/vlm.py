@@ -2,11 +2,13 @@
 
 import dataclasses
 import json
+import unittest.mock
 from pathlib import Path
 from typing import Any
 
 import datasets
 import torch
+import trl.trainer.utils
 from peft import LoraConfig, PeftModel, get_peft_model
 
 from apprating.errors import InputError
@@ -77,7 +79,10 @@ def train_adapter(trainer: Any, options: VlmArguments) -> None:
     start = [path.read_bytes() for path in Path(options.model).glob("adapter_model.safetensors")]
     run = digest(options, trainer.train_dataset._fingerprint, optimization_settings(trainer.args), start)
     trainer.args.output_dir = str(out / "stages" / run)
-    train_or_resume(trainer)
+    # Off a GPU, TRL 1.21 scores the prompt's positions too and then discards them, which nearly doubles a step.
+    # It uses this name for that choice alone. Remove this when it has an option.
+    with unittest.mock.patch.object(trl.trainer.utils, "_use_triton", lambda _device: True, create=True):
+        train_or_resume(trainer)
     if trainer.args.should_save:
         model = trainer.accelerator.unwrap_model(trainer.model)
         state = {name: value.bfloat16() for name, value in model.state_dict().items()}

@@ -17,13 +17,17 @@ systems:
   Paper: {config: rater/paper_cpu.yaml}
   Paper, image: {config: rater/paper_cpu.yaml, without: text}
   Paper, text: {config: rater/paper_cpu.yaml, without: images}
-  Paper, UniCL: {config: rater/paper_cpu.yaml, model: {contrastive_loss: unicl}}
-  Paper, cross-entropy: {config: rater/paper_cpu.yaml, model: {contrastive_loss: symmetric_cross_entropy}}
-  Paper, no style: {config: rater/paper_cpu.yaml, model: {use_style: false}}
-  Paper, self-attention: {config: rater/paper_cpu.yaml, model: {use_cross_attention: false}}
+
+  # The ablations concern images, so they train on the one store that has them, beside a reference that does too.
+  Console paper: &ablation {config: rater/paper_cpu.yaml, store: console, training: {per_device_train_batch_size: 24}}
+  UniCL: {<<: *ablation, model: {contrastive_loss: unicl}}
+  Cross-entropy: {<<: *ablation, model: {contrastive_loss: symmetric_cross_entropy}}
+  No style: {<<: *ablation, model: {use_style: false}}
+  Self-attention: {<<: *ablation, model: {use_cross_attention: false}}
 
   Default: {config: rater/default.yaml}
   Default, text: {config: rater/default.yaml, without: images}
+  Default, no fusion: {config: rater/default.yaml, model: {head_uses_fusion: false}}
   Default with style: {config: rater/default.yaml, model: {trainable_blocks: 1, use_style: true}}
 
 contrasts:
@@ -31,12 +35,13 @@ contrasts:
   - [Default, TF-IDF]
   - [Default, "Default, text"]
   - [Default, Default with style]
+  - [Default, "Default, no fusion"]
   - [Default, Paper]
   - [Paper, SigLIP2]
   - [Paper, "Paper, image"]
   - [Paper, "Paper, text"]
-  - [Paper, "Paper, UniCL"]
-  - [Paper, "Paper, cross-entropy"]
-  - [Paper, "Paper, no style"]
-  - [Paper, "Paper, self-attention"]
+  - [Console paper, UniCL]
+  - [Console paper, Cross-entropy]
+  - [Console paper, No style]
+  - [Console paper, Self-attention]
 plot: [Default, Paper, Joined]

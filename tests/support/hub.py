@@ -31,7 +31,9 @@ class Hub:
             self.blobs[path[6:]] = request.body
             return {}
         if api := re.fullmatch(r"/api/(model|dataset|space)s/([^/]+/[^/]+)/?([^/]*)/?(.*)", path):
-            return self.api((api[1], api[2]), api[3], api[4], request, host) if (api[1], api[2]) in self.files else MISSING
+            return (
+                self.api((api[1], api[2]), api[3], api[4], request, host) if (api[1], api[2]) in self.files else MISSING
+            )
         if file := re.fullmatch(r"/(?:(dataset|space)s/)?([^/]+/[^/]+)/resolve/[^/]+/(.+)", path):
             repo = (file[1] or "model", file[2])
             if (content := self.files.get(repo, {}).get(file[3])) is not None:
@@ -44,26 +46,43 @@ class Hub:
     def api(self, repo, action, rest, request, host):
         files = self.files[repo]
         if action == "preupload":
-            return {"files": [self.plan(file["path"], files.get(file["path"])) for file in json.loads(request.body)["files"]]}
+            return {
+                "files": [
+                    self.plan(file["path"], files.get(file["path"])) for file in json.loads(request.body)["files"]
+                ]
+            }
         if action == "commit":
             for key, value in ((line["key"], line["value"]) for line in map(json.loads, request.body.splitlines())):
                 if key in ("file", "lfsFile"):
-                    files[value["path"]] = self.blobs[value["oid"]] if "oid" in value else base64.b64decode(value["content"])
+                    files[value["path"]] = (
+                        self.blobs[value["oid"]] if "oid" in value else base64.b64decode(value["content"])
+                    )
                 elif key == "deletedFile":
                     del files[value["path"]]
             self.commits.append(repo)
             return {"commitUrl": f"{host}/{repo[1]}/commit/{self.revision(repo)}", "commitOid": self.revision(repo)}
         if action in ("tree", "paths-info"):
             folders = {path.rpartition("/")[0] for path in files} - {""}
-            entries = [{"type": "file", "path": path, "size": len(data), "oid": "0" * 40} for path, data in files.items()]
+            entries = [
+                {"type": "file", "path": path, "size": len(data), "oid": "0" * 40} for path, data in files.items()
+            ]
             entries += [{"type": "directory", "path": path, "oid": "0" * 40} for path in folders]
             under, deep = rest.partition("/")[2], request.query.get("recursive", "").lower() == "true"
-            return [e for e in entries if (e["path"].startswith(under) if deep else e["path"].rpartition("/")[0] == under)]
+            return [
+                e for e in entries if (e["path"].startswith(under) if deep else e["path"].rpartition("/")[0] == under)
+            ]
         siblings = [{"rfilename": path} for path in files]
         return {"id": repo[1], "sha": self.revision(repo), "private": self.private[repo], "siblings": siblings}
 
     @staticmethod
     def plan(path, stored):
         large = path.endswith((".parquet", ".safetensors", ".whl"))
-        digest = stored is not None and (hashlib.sha256(stored) if large else hashlib.sha1(b"blob %d\0" % len(stored) + stored))
-        return {"path": path, "uploadMode": "lfs" if large else "regular", "shouldIgnore": False, "oid": digest and digest.hexdigest() or None}
+        digest = stored is not None and (
+            hashlib.sha256(stored) if large else hashlib.sha1(b"blob %d\0" % len(stored) + stored)
+        )
+        return {
+            "path": path,
+            "uploadMode": "lfs" if large else "regular",
+            "shouldIgnore": False,
+            "oid": digest and digest.hexdigest() or None,
+        }

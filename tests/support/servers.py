@@ -81,10 +81,13 @@ def lookup_record(app_id, **fields):
     return {**record, "description": text, "contentAdvisoryRating": "4+", "advisories": [], **fields}
 
 
-def play_page(app_id, description="Play <b>casino</b> slots.<br>Poker &amp; roulette with friends.", rating="Teen", icon=None):
+def play_page(
+    app_id, description="Play <b>casino</b> slots.<br>Poker &amp; roulette with friends.", rating="Teen", icon=None
+):
     app = [None] * 100
     app[0], app[68], app[77], app[72] = [f"App {app_id}"], ["Example Studio"], [app_id], [[None, description]]
     app[9] = [rating, None, [None, "Simulated Gambling, Mild Language"], [None, "Users Interact"]]
     app[13], app[79], app[95] = ["1,000+", 1000], [[["Casino"]]], [[None, None, None, [None, None, icon]]]
     data = json.dumps([None, [None, None, app]])
-    return f"<!doctype html><script>AF_initDataCallback({{key: 'ds:5', hash: '1', data:{data}, sideChannel: {{}}}});</script>"
+    call = f"AF_initDataCallback({{key: 'ds:5', hash: '1', data:{data}, sideChannel: {{}}}});"
+    return f"<!doctype html><script>{call}</script>"

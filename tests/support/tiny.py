@@ -56,10 +56,14 @@ def _tokenizer(specials, wrap=True):
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(False), decoders.ByteLevel()
     corpus = [describe(rating, random.Random(0), 50) for rating in TOPICS] + ["none mild intense"] * 20
     alphabet = pre_tokenizers.ByteLevel.alphabet()
-    trainer = trainers.BpeTrainer(vocab_size=480, special_tokens=specials, initial_alphabet=alphabet, show_progress=False)
+    trainer = trainers.BpeTrainer(
+        vocab_size=480, special_tokens=specials, initial_alphabet=alphabet, show_progress=False
+    )
     tokenizer.train_from_iterator(corpus, trainer)
     if wrap:
-        tokenizer.post_processor = processors.TemplateProcessing("<s> $A </s>", special_tokens=[("<s>", 1), ("</s>", 2)])
+        tokenizer.post_processor = processors.TemplateProcessing(
+            "<s> $A </s>", special_tokens=[("<s>", 1), ("</s>", 2)]
+        )
     return tokenizer
 
 
@@ -103,12 +107,20 @@ def rater_settings(backbones, data, out, **fields):
 
 def write_qwen(folder):
     torch.manual_seed(0)
-    specials = "<|endoftext|> <|im_start|> <|im_end|> <|vision_start|> <|vision_end|> <|image_pad|> <|video_pad|>".split()
+    names = ("endoftext", "im_start", "im_end", "vision_start", "vision_end", "image_pad", "video_pad")
+    specials = [f"<|{name}|>" for name in names]
     tokenizer = tf.PreTrainedTokenizerFast(
         tokenizer_object=_tokenizer(specials, wrap=False), pad_token=specials[0], eos_token=specials[2]
     )
     rope = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [2, 1, 1], "mrope_interleaved": True}
-    text = {**SIZES, "vocab_size": 480, "num_key_value_heads": 1, "head_dim": 8, "rope_parameters": rope}
+    text = {
+        **SIZES,
+        "num_hidden_layers": 3,
+        "vocab_size": 480,
+        "num_key_value_heads": 1,
+        "head_dim": 8,
+        "rope_parameters": rope,
+    }
     vision = {"depth": 2, "hidden_size": 16, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 16}
     config = tf.Qwen3VLConfig(
         # Large weights, so that a wrong position changes the logits by more than rounding does.

@@ -61,7 +61,7 @@ function renderRow(row) {
   const summary = element(
     "summary",
     "",
-    element("span", "risk", row.risk === null ? "–" : `${Math.round(row.risk * 100)}%`),
+    element("span", "risk", row.risk === null ? "–" : `${Math.floor(row.risk * 100)}%`),
     element("span", "", element("bdi", "name", row.name), element("small", "", [row.by, row.genre].filter(Boolean).join(" · "))),
     element("span", "", `${row.declared ?? "Not rated"} → `, element("b", "", row.predicted)),
     element("span", "", ...row.flags.map((flag) => element("span", `flag ${flag}`, flags[flag])), mark, element("small", "", row.why)),

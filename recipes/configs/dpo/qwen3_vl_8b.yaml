@@ -11,7 +11,7 @@ per_device_train_batch_size: 1
 gradient_accumulation_steps: 8
 num_train_epochs: 1
 warmup_steps: 0.03
-gradient_checkpointing: true
+activation_checkpointing: true
 bf16: true
 ddp_find_unused_parameters: true
 seed: 0

@@ -9,7 +9,7 @@ learning_rate: 1.0e-5
 per_device_train_batch_size: 1
 gradient_accumulation_steps: 8
 num_train_epochs: 1
-gradient_checkpointing: false
+activation_checkpointing: false
 use_cpu: true
 bf16: true
 ddp_find_unused_parameters: true

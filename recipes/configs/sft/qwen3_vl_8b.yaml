@@ -14,7 +14,7 @@ per_device_train_batch_size: 2
 gradient_accumulation_steps: 8
 num_train_epochs: 1
 warmup_steps: 0.03
-gradient_checkpointing: true
+activation_checkpointing: true
 bf16: true
 ddp_find_unused_parameters: true
 seed: 0

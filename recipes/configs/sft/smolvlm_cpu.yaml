@@ -3,7 +3,7 @@ model: HuggingFaceTB/SmolVLM-256M-Instruct
 model_revision: d039ab0d4b9311b617e8ffec1d06c8464364aeb3
 data: runs/metadata2crd
 output_dir: runs/sft
-max_examples: 3200
+max_examples: 2800
 
 lora_rank: 16
 lora_alpha: 32
@@ -16,7 +16,7 @@ per_device_train_batch_size: 2
 gradient_accumulation_steps: 4
 num_train_epochs: 1
 warmup_steps: 0.03
-gradient_checkpointing: false
+activation_checkpointing: false
 use_cpu: true
 bf16: true
 ddp_find_unused_parameters: true  # a batch with no image leaves the projector unused

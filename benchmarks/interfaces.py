@@ -1,0 +1,106 @@
+"""What else users wait for: starting up, large inputs, the report and the Space."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+from support import tiny  # noqa: E402
+from support.servers import free_port, running  # noqa: E402
+
+APPRATING = str(Path(sys.executable).with_name("apprating"))
+
+
+def read_workload(path: Path) -> list[dict]:
+    listings = list(map(json.loads, path.read_text().splitlines()))
+    for app in listings:
+        app.update(icon=str(path.parent / app["icon"]), screenshots=[str(path.parent / s) for s in app["screenshots"]])
+    return listings
+
+
+def run(*command: object, code: int = 0) -> tuple[float, float]:
+    """A whole process's seconds, and its peak gigabytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) != code:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+
+
+def start_up(workload: Path) -> str:
+    one = workload.with_name("one.jsonl")
+    one.write_text(workload.read_text().splitlines()[0])
+    commands = {
+        "--help": ((APPRATING, "--help"), 0),
+        "a usage error": ((APPRATING, "audit"), 2),
+        "importing torch and the model classes": (
+            (sys.executable, "-c", "import torch; from transformers import BertModel, SiglipVisionModel"),
+            0,
+        ),
+        "one app, with six images": ((APPRATING, "audit", one, "--out", workload.with_name("one")), 0),
+    }
+    rounds = [[run(*command, code=code)[0] for command, code in commands.values()] for _ in range(3)]
+    return "\n".join(
+        f"{name}: {statistics.median(s):.2f} s" for name, s in zip(commands, zip(*rounds, strict=True), strict=True)
+    )
+
+
+def scale(workload: Path) -> str:
+    """With a tiny model, so that what is timed is everything but the model."""
+    from playwright.sync_api import sync_playwright
+    from transformers import HfArgumentParser, TrainingArguments
+
+    from apprating.training.arguments import RaterArguments
+    from apprating.training.rater import train_rater
+
+    folder = workload.with_name("scale")
+    folder.mkdir()
+    for seed, split in enumerate(("train", "validation")):
+        tiny.write_listings(folder / f"{split}.jsonl", 96, seed)
+    settings = tiny.rater_settings(tiny.write_backbones(folder), folder, folder / "model")
+    train_rater(*HfArgumentParser((RaterArguments, TrainingArguments)).parse_dict(settings))
+    lines = []
+    for apps in (10_000, 100_000):
+        crawl = tiny.write_listings(folder / "crawl.jsonl", apps, seed=9, images=False)
+        # One app in eight is rated too low, so that the report has many more leads than a real crawl gives.
+        rows = crawl.read_text().splitlines()
+        crawl.write_text("\n".join(row.replace('"17+"', '"4+"') if n % 8 == 3 else row for n, row in enumerate(rows)))
+        seconds, peak = run(APPRATING, "audit", crawl, "--model", folder / "model", "--out", folder / "out")
+        lines.append(f"{apps:,} listings: {seconds:.0f} s, {peak:.2f} GB")
+    report = folder / "out" / "report.html"
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        start = time.perf_counter()
+        page.goto(report.as_uri())
+        page.wait_for_selector(".row")
+        return "\n".join(
+            [
+                *lines,
+                f"their report: {report.stat().st_size / 1e6:.1f} MB, opens in {time.perf_counter() - start:.1f} s",
+            ]
+        )
+
+
+def space(workload: Path) -> str:
+    from gradio_client import Client, handle_file
+
+    port, seconds = free_port(), []
+    with running([APPRATING, "demo", "--port", port], port, stdout=subprocess.DEVNULL) as url:
+        client = Client(url, verbose=False)
+        for app in read_workload(workload)[:5]:
+            start = time.perf_counter()
+            client.predict(
+                "", app["name"], app["description"], "", list(map(handle_file, app["screenshots"])), api_name="/rate"
+            )
+            seconds.append(time.perf_counter() - start)
+    return f"the warm Space, one app with five screenshots: {statistics.median(seconds):.2f} s"
+
+
+PARTS = {"start-up": start_up, "scale": scale, "space": space}
