@@ -1,5 +1,3 @@
-import sys
+from apprating.cli import console
 
-from apprating.cli import main
-
-sys.exit(main())
+console()

@@ -1,6 +1,7 @@
 """The `apprating` command. Nothing heavy is imported here, so that help and usage errors are instant."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -8,6 +9,7 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from apprating.data.columns import COLUMNS
 from apprating.errors import InputError
@@ -187,3 +189,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     print(f"apprating: {printable(message)}", file=sys.stderr)
     return 2
+
+
+def tune_process() -> None:
+    """Settings for a process of our own, made before PyTorch starts. A library must not make them for its caller."""
+    # Without huge pages, faulting in fresh memory for large tensors can take a third of the time.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    # PyTorch's imports make millions of objects that live to the end, and collecting among them costs over a second.
+    gc.set_threshold(1_000_000)
+
+
+def console() -> NoReturn:
+    tune_process()
+    code = main()
+    gc.freeze()
+    sys.exit(code)

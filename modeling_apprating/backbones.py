@@ -10,11 +10,12 @@ from transformers import AutoConfig, AutoModel
 from transformers.utils import logging
 
 from .configuration_apprating import AppRatingConfig
+from .fusion import sequence_major
 
 __all__ = ["Backbones", "describe_backbones", "embed_patches", "quiet_loading", "vision_config"]
 
 TOKENS_PER_PASS = 2048
-IMAGES_PER_PASS = 8
+IMAGES_PER_PASS = 4
 # An accelerator needs far larger passes to be kept busy.
 ACCELERATOR_FACTOR = 16
 LENGTH_STEP = 4
@@ -84,10 +85,10 @@ class Backbones:
                 tower = AutoModel.from_pretrained(
                     getattr(self.config, f"{kind}_backbone"),
                     revision=getattr(self.config, f"{kind}_revision"),
-                    dtype=self.dtype,
+                    dtype=torch.float32,
                     **({"config": vision_config(self.config)} if kind == "vision" else {}),
                 )
-            self._towers[kind, self.dtype] = tower.requires_grad_(False).eval()
+                self._towers[kind, self.dtype] = _converted(tower.requires_grad_(False).eval(), self.dtype)
         tower = self._towers[kind, self.dtype]
         return tower if tower.device == device else tower.to(device)
 
@@ -127,7 +128,18 @@ class Backbones:
         """The backbone's own summary of each image's last states: (images, width)."""
         tower = self.tower("vision", states.device)
         states = tower.post_layernorm(states.to(self.dtype))
-        return tower.head(states) if hasattr(tower, "head") else states[:, 0]
+        return tower.head(sequence_major(states)) if hasattr(tower, "head") else states[:, 0]
+
+
+def _converted(tower: Any, dtype: torch.dtype) -> Any:
+    """A table of word embeddings stays mapped from its file, so that only the rows in use are ever read."""
+    table = tower.get_input_embeddings()
+    if not isinstance(table, nn.Embedding):
+        return tower.to(dtype)
+    tower.set_input_embeddings(nn.Identity())
+    tower.to(dtype).set_input_embeddings(table)
+    table.register_forward_hook(lambda _module, _inputs, rows: rows.to(dtype))
+    return tower
 
 
 def _scaled(size: int, device: torch.device) -> int:

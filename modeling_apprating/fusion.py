@@ -7,7 +7,12 @@ from torch import nn
 
 from .configuration_apprating import AppRatingConfig
 
-__all__ = ["Fusion"]
+__all__ = ["Fusion", "sequence_major"]
+
+
+def sequence_major(states: torch.Tensor) -> torch.Tensor:
+    """The same values, laid out as `nn.MultiheadAttention` reads them. Otherwise it copies its weights for each token."""
+    return states.transpose(0, 1).contiguous().transpose(0, 1)
 
 
 class FusionBlock(nn.Module):
@@ -22,15 +27,16 @@ class FusionBlock(nn.Module):
         self.mlp = nn.Sequential(nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
 
     def attend_to_self(self, states: torch.Tensor, padding: torch.Tensor | None) -> torch.Tensor:
-        normed = self.self_norm(states)
-        # A separate view keeps PyTorch off its fused path, which is several times slower with a mask on a CPU.
+        normed = sequence_major(self.self_norm(states))
+        # A separate view keeps PyTorch off its fused path, which builds the whole attention matrix.
         return states + self.self_attention(normed[:], normed, normed, padding, need_weights=False)[0]
 
     def attend_to_other(
         self, states: torch.Tensor, other: torch.Tensor, padding: torch.Tensor | None, need_weights: bool = False
     ) -> tuple[torch.Tensor, torch.Tensor | None]:
-        other = self.cross_norm(other)
-        update, weights = self.cross_attention(self.cross_norm(states), other, other, padding, need_weights)
+        other = sequence_major(self.cross_norm(other))
+        query = sequence_major(self.cross_norm(states))
+        update, weights = self.cross_attention(query, other, other, padding, need_weights)
         states = states + update
         return states + self.mlp(self.mlp_norm(states)), weights
 

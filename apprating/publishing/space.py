@@ -12,6 +12,7 @@ import apprating
 import modeling_apprating
 
 SPACE_TEMPLATE = Path(__file__).parent / "space_template"
+_WHEEL = b"Wheel-Version: 1.0\nGenerator: apprating\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 _FIXED_DATE = (2020, 1, 1, 0, 0, 0)
 
 
@@ -34,7 +35,7 @@ def _write_wheel(distribution: importlib.metadata.Distribution, folder: Path) ->
             distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
         ).encode(),
         f"{name}.dist-info/entry_points.txt": (distribution.read_text("entry_points.txt") or "").encode(),
-        f"{name}.dist-info/WHEEL": b"Wheel-Version: 1.0\nGenerator: apprating\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{name}.dist-info/WHEEL": _WHEEL,
     }
     for package in (apprating, modeling_apprating):
         root = Path(package.__path__[0])

@@ -82,5 +82,6 @@ class HeadFeatures:
             self._images(examples),
             torch.tensor([len(example.images) for example in examples]),
         )
-        features = self.model.get_features(*(x if x is None else x.to(self.model.device) for x in inputs))
+        inputs = tuple(x if x is None else x.to(self.model.device) for x in inputs)
+        features = self.model.get_features(*inputs)
         return [list(vars(app).values()) for app in features.to(torch.device("cpu")).split()]
