@@ -27,7 +27,8 @@ def expected_ratings(result: dict[str, Any], answers: dict[str, str]) -> list[tu
         labels = SCHEMES[name].labels
         forced = minimum_rating(name, answers).step
         # A new submission is under every rule, however recent.
-        expected = max(forced, minimum_rating(name, seen).step, labels.index(result["ratings"][name]))
+        usual = minimum_rating(name, answers, usual=True).step
+        expected = max(usual, minimum_rating(name, seen).step, labels.index(result["ratings"][name]))
         known = bool(answers) and (name.startswith("apple") or forced > 0)
         ratings.append((name, labels[forced] if known else None, labels[expected]))
     return ratings

@@ -101,15 +101,15 @@ class Minimum(NamedTuple):
     dated: bool
 
 
-def minimum_rating(scheme: str, content: Mapping[str, str], any_date: bool = False) -> Minimum:
+def minimum_rating(scheme: str, content: Mapping[str, str], any_date: bool = False, usual: bool = False) -> Minimum:
     """The step that `content`, severities by key, forces under the scheme's published rules.
 
-    `any_date` uses each rule's floor for older apps, where it has one.
+    `any_date` uses each rule's floor for older apps, where it has one. `usual` adds the unpublished rules.
     """
     forced = []
     for key, severity in content.items():
         rule = RULES[scheme].get(key)
-        if rule is None or not rule.official or severity == "none":
+        if rule is None or not (rule.official or usual) or severity == "none":
             continue
         step, since = (rule.intense if severity == "intense" else rule.mild), rule.since
         if any_date and rule.floor is not None:

@@ -19,7 +19,9 @@ class Scheme(NamedTuple):
 
 SCHEMES = {
     "apple": Scheme("App Store, before 2025", ("4+", "9+", "12+", "17+"), (4, 9, 12, 17), (0, 1, 2, 3)),
-    "apple-2025": Scheme("App Store", ("4+", "9+", "13+", "16+", "18+"), (4, 9, 13, 16, 18), derived_from="apple"),
+    "apple-2025": Scheme(
+        "App Store, from 2025", ("4+", "9+", "13+", "16+", "18+"), (4, 9, 13, 16, 18), derived_from="apple"
+    ),
     "esrb": Scheme(
         "ESRB, the Americas", ("Everyone", "Everyone 10+", "Teen", "Mature 17+", "Adults only 18+"), (0, 10, 13, 17, 18)
     ),

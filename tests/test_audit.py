@@ -91,6 +91,11 @@ def test_an_unusable_input_gets_one_line_and_keeps_earlier_results(audit, tmp_pa
     assert contents(outcome.folder) == before
 
 
+def test_the_output_may_be_inside_the_input_folder(audit, tmp_path):
+    write(tmp_path / "z.jsonl", {"description": TEXT})
+    assert [len(audit(tmp_path).results) for _ in range(2)] == [1, 1]
+
+
 def test_names_stay_text_in_the_csv_and_on_the_terminal(audit, tmp_path):
     names = ["=1+1", "+1", "-1", "@A", "\x1b[2J[red]x"]
     outcome = audit(write(tmp_path / "a.jsonl", *({"name": name, "description": TEXT} for name in names)))

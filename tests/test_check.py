@@ -28,7 +28,10 @@ def test_a_fair_questionnaire_passes_and_an_unchecked_answer_sets_its_minimum(cl
     lines = [" ".join(line.split()) for line in outcome.out.splitlines()]
     assert outcome.code == 0
     assert "Guns or other weapons intense not checked" in lines
-    assert next(line for line in lines if line.startswith(("App Store", "ESRB"))) == "App Store 13+ 13+ (derived)"
+    assert (
+        next(line for line in lines if line.startswith(("App Store", "ESRB")))
+        == "App Store, from 2025 13+ 13+ (derived)"
+    )
 
 
 def test_a_finding_fails_until_it_is_answered_or_accepted(cli, project):

@@ -81,7 +81,7 @@ def _read_folder(folder: Path, options: ReadOptions, top: bool = True) -> Iterat
         return
     found = False
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")) or path.is_symlink() or (path / "results.jsonl").exists():
+        if path.name.startswith((".", "~$")) or path.is_symlink() or _is_audit(path):
             continue
         if path.is_dir():
             items = _read_folder(path, options, top=False)
@@ -94,6 +94,11 @@ def _read_folder(folder: Path, options: ReadOptions, top: bool = True) -> Iterat
             yield item
     if top and not found:
         raise InputError(f"{folder}: holds no fastlane metadata and no file ending in {', '.join(DATA_SUFFIXES)}")
+
+
+def _is_audit(folder: Path) -> bool:
+    """An audit's output may be inside its input folder."""
+    return (folder / "results.jsonl").exists() or folder.name == "in-progress"
 
 
 def _read_hub_dataset(text: str, name: str, split: str | None, options: ReadOptions) -> Iterator[Item]:

@@ -54,8 +54,8 @@ def explainer_repository(repo_id: str, source: Path) -> Repository:
     def write(folder: Path) -> None:
         for name in ("adapter_config.json", "adapter_model.safetensors"):
             shutil.copyfile(source / name, folder / name)
-        facts = {name: read_facts(source / f"{name}.json") for name in ("training", "evaluation")}
-        (folder / "README.md").write_text(render_card("explainer", id=repo_id, adapter=adapter, **facts))
+        training = read_facts(source / "training.json")
+        (folder / "README.md").write_text(render_card("explainer", id=repo_id, adapter=adapter, training=training))
 
     return Repository(repo_id, "model", write)
 

@@ -44,20 +44,20 @@ def plot_rates(groups: list[dict[str, Any]], path: Path) -> None:
     flags, buckets = (list(dict.fromkeys(group[field] for group in groups)) for field in ("flag", "downloads"))
     buckets.sort(key=(ALL, *BUCKETS).index)
     figure = Figure(figsize=(11, 4.2), layout="constrained")
-    width = 0.8 / len(flags)
+    width = 0.5 / len(flags)
     for axes, status, title in zip(
         figure.subplots(1, 2, sharey=True), ("removed", "raised"), ("Removed", "Rating raised"), strict=True
     ):
         for index, flag in enumerate(flags):
             shown = [group for group in groups if group["flag"] == flag and group[status]]
-            places = [buckets.index(group["downloads"]) - 0.4 + width * (index + 0.5) for group in shown]
+            places = [buckets.index(group["downloads"]) - 0.25 + width * (index + 0.5) for group in shown]
             shares = [group[status]["share"] for group in shown]
             errors = [
                 [abs(group[status]["interval"][end] - group[status]["share"]) for group in shown] for end in (0, 1)
             ]
             colour = "0.6" if flag == NOT_FLAGGED else f"C{index}"
-            axes.bar(places, shares, width, yerr=errors, label=flag, color=colour, error_kw={"linewidth": 0.8})
-        axes.set(title=f"{title}, with 95% intervals", xlabel="Downloads", ylim=(0, 1))
+            axes.errorbar(places, shares, errors, fmt="o", label=flag, color=colour, capsize=3)
+        axes.set(title=f"{title}, with 95% intervals", xlabel="Downloads", ylim=(-0.03, 1.03))
         axes.set_xticks(range(len(buckets)), buckets, fontsize=8)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=len(flags), frameon=False)

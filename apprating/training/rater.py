@@ -74,6 +74,8 @@ def train_rater(options: RaterArguments, args: TrainingArguments) -> AppRatingMo
         _round_to_stored_precision(model)
         calibrate(model, validation, features, options.calibration_balance)
         model.config.trained_on = {"train": len(train), "validation": len(validation)}
+        # An earlier model's figures must not be published as this one's.
+        (Path(args.output_dir) / "evaluation.json").unlink(missing_ok=True)
         save_rater(model, processor, Path(args.output_dir))
     return model
 

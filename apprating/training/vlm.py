@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import shutil
 import unittest.mock
 from pathlib import Path
 from typing import Any
@@ -87,6 +88,7 @@ def train_adapter(trainer: Any, options: VlmArguments) -> None:
         model = trainer.accelerator.unwrap_model(trainer.model)
         state = {name: value.bfloat16() for name, value in model.state_dict().items()}
         model.save_pretrained(out, selected_adapters=["default"], state_dict=state, save_embedding_layers=False)
+        shutil.copymode(out / "adapter_config.json", out / "adapter_model.safetensors")
         (out / "README.md").unlink(missing_ok=True)  # PEFT's blank template; publishing writes the real card
         facts = {
             "examples": len(trainer.train_dataset),
