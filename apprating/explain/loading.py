@@ -8,7 +8,6 @@ from transformers.utils import find_adapter_config_file
 
 from apprating.errors import InputError
 from modeling_apprating.backbones import quiet_loading
-from modeling_apprating.precision import fastest_device
 
 
 def load_vlm(name: str, dtype: torch.dtype, revision: str | None = None, trainable: bool = False) -> tuple[Any, Any]:
@@ -22,8 +21,6 @@ def load_vlm(name: str, dtype: torch.dtype, revision: str | None = None, trainab
             sees = hasattr(AutoConfig.from_pretrained(base, revision=revision), "vision_config")
             classes = (AutoModelForImageTextToText, AutoProcessor) if sees else (AutoModelForCausalLM, AutoTokenizer)
             model = classes[0].from_pretrained(base, revision=revision, dtype=dtype)
-            if fastest_device().type == "cpu":
-                model.set_attn_implementation({"text_config": "eager"} if sees else "eager")  # faster for short prompts
             processor = classes[1].from_pretrained(base, revision=revision)
             if adapter:
                 model = PeftModel.from_pretrained(model, name, is_trainable=trainable)

@@ -27,15 +27,11 @@ systems:
 
   Default: {config: rater/default.yaml}
   Default, text: {config: rater/default.yaml, without: images}
-  Default, no fusion: {config: rater/default.yaml, model: {head_uses_fusion: false}}
-  Default with style: {config: rater/default.yaml, model: {trainable_blocks: 1, use_style: true}}
 
 contrasts:
   - [Default, Joined]
   - [Default, TF-IDF]
   - [Default, "Default, text"]
-  - [Default, Default with style]
-  - [Default, "Default, no fusion"]
   - [Default, Paper]
   - [Paper, SigLIP2]
   - [Paper, "Paper, image"]
