@@ -31,9 +31,7 @@ def main() -> None:
         moves.append([after[key]["probability"] - before[key]["probability"] for before, after in scores])
     for name, move in zip(("rater", "VLM"), np.array(moves).T, strict=True):
         low, high = bootstrap(lambda rows, move=move: {"mean": move[rows].mean()}, len(move))["mean"]
-        print(
-            f"{name}: the likeliest descriptor moves by {move.mean():+.3f} ({low:+.3f} to {high:+.3f}); worst {move.min():+.3f}"
-        )
+        print(f"{name}: {move.mean():+.3f} ({low:+.3f} to {high:+.3f}); worst {move.min():+.3f}")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ __all__ = ["Fusion", "sequence_major"]
 
 
 def sequence_major(states: torch.Tensor) -> torch.Tensor:
-    """The same values, laid out as `nn.MultiheadAttention` reads them. Otherwise it copies its weights for each token."""
+    """The same values, laid out as `nn.MultiheadAttention` reads them, or it copies its weights for each token."""
     return states.transpose(0, 1).contiguous().transpose(0, 1)
 
 
