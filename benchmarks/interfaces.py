@@ -1,7 +1,6 @@
 """What else users wait for: starting up, large inputs, the report and the Space."""
 
 import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -15,6 +14,13 @@ from support import tiny  # noqa: E402
 from support.servers import free_port, running  # noqa: E402
 
 APPRATING = str(Path(sys.executable).with_name("apprating"))
+# A child's peak memory starts at its parent's, so the parent must be small.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.run(sys.argv[1:], capture_output=True).returncode
+print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def read_workload(path: Path) -> list[dict]:
@@ -26,12 +32,11 @@ def read_workload(path: Path) -> list[dict]:
 
 def run(*command: object, code: int = 0) -> tuple[float, float]:
     """A whole process's seconds, and its peak gigabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) != code:
+    launched = subprocess.run([sys.executable, "-S", "-c", LAUNCHER, *map(str, command)], capture_output=True)
+    status, seconds, kilobytes = map(float, launched.stdout.split())
+    if status != code:
         sys.exit(f"failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+    return seconds, kilobytes * 1024 / 1e9
 
 
 def start_up(workload: Path) -> str:
