@@ -14,6 +14,7 @@ from typing import NoReturn
 from apprating.data.columns import COLUMNS
 from apprating.errors import InputError
 from apprating.printable import printable
+from modeling_apprating.defaults import DEFAULT_FLAG_RATE
 from modeling_apprating.schemes import SCHEMES
 from modeling_apprating.taxonomy import DESCRIPTORS, FEATURES
 
@@ -54,7 +55,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--allow-private-addresses", action="store_true", help="let image URLs reach private or loopback addresses")
 
 
-def _add_model_options(parser: argparse.ArgumentParser, flag_rate: float = 0.02) -> None:
+def _add_model_options(parser: argparse.ArgumentParser, flag_rate: float = DEFAULT_FLAG_RATE) -> None:
     add = parser.add_argument_group("model").add_argument
     add("--model", metavar="NAME_OR_DIR", help="a trained rater (default: the one in the package)")
     add("--precision", choices=("auto", "fp32"), default="auto", help="auto uses half precision where it is faster")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from apprating.data.columns import fold
 from apprating.data.items import Listing
 from modeling_apprating.declaration import Declaration, read_declaration
+from modeling_apprating.folding import fold
 from modeling_apprating.taxonomy import TITLES
 
 # Each ladder's lowest step means everyone, whether it is called 0, 3 or 4.

@@ -1,6 +1,7 @@
 """The frozen public backbones. They sit outside the module tree, so nothing trains, saves or re-initialises them."""
 
 import contextlib
+import hashlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -86,11 +87,21 @@ class Backbones:
                     getattr(self.config, f"{kind}_backbone"),
                     revision=getattr(self.config, f"{kind}_revision"),
                     dtype=torch.float32,
-                    **({"config": vision_config(self.config)} if kind == "vision" else {}),
+                    **self._loading_options(kind, device),
                 )
                 self._towers[kind, self.dtype] = _converted(tower.requires_grad_(False).eval(), self.dtype)
         tower = self._towers[kind, self.dtype]
         return tower if tower.device == device else tower.to(device)
+
+    def _loading_options(self, kind: str, device: torch.device) -> dict[str, Any]:
+        if kind != "vision":
+            return {}
+        config = vision_config(self.config)
+        if (device.type, self.dtype) != ("cpu", torch.bfloat16):
+            return {"config": config}
+        # Here fused attention is twice as slow, and the tanh GELU six times. The exact one differs by under 0.001.
+        config.hidden_act = config.hidden_act.removesuffix("_pytorch_tanh")
+        return {"config": config, "attn_implementation": "eager"}
 
     @torch.no_grad()
     def encode_tokens(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
@@ -112,16 +123,17 @@ class Backbones:
 
     @torch.no_grad()
     def encode_trunk(self, pixel_values: torch.Tensor) -> torch.Tensor:
-        """The states below the trainable blocks: (images, tokens, width)."""
+        """The states below the trainable blocks: (images, tokens, width). A repeated image is encoded once."""
         tower = self.tower("vision", pixel_values.device)
         frozen = tower.encoder.layers[: len(tower.encoder.layers) - self.config.trainable_blocks]
+        distinct, copies = _first_copies(pixel_values).unique(return_inverse=True)
         passes = []
-        for pixels in pixel_values.split(_scaled(IMAGES_PER_PASS, pixel_values.device)):
-            states = embed_patches(tower, pixels.to(self.dtype))
+        for rows in distinct.split(_scaled(IMAGES_PER_PASS, pixel_values.device)):
+            states = embed_patches(tower, pixel_values[rows].to(self.dtype))
             for block in frozen:
                 states = block(states, None)
             passes.append(states)
-        return torch.cat(passes)
+        return torch.cat(passes)[copies]
 
     @torch.no_grad()
     def pool_images(self, states: torch.Tensor) -> torch.Tensor:
@@ -140,6 +152,13 @@ def _converted(tower: Any, dtype: torch.dtype) -> Any:
     tower.to(dtype).set_input_embeddings(table)
     table.register_forward_hook(lambda _module, _inputs, rows: rows.to(dtype))
     return tower
+
+
+def _first_copies(images: torch.Tensor) -> torch.Tensor:
+    """For each image, the index of the first one with the same pixels."""
+    seen: dict[bytes, int] = {}
+    digests = (hashlib.sha256(image.float().cpu().numpy().tobytes()).digest() for image in images.movedim(1, -1))
+    return torch.tensor([seen.setdefault(digest, index) for index, digest in enumerate(digests)])
 
 
 def _scaled(size: int, device: torch.device) -> int:

@@ -1,7 +1,6 @@
 """Each store's descriptor strings, and what they declare."""
 
-import re
-import unicodedata
+from .folding import fold
 
 __all__ = ["INTERACTIVE_ELEMENTS", "parse_descriptor"]
 
@@ -104,13 +103,9 @@ PLAY_UNGRADED = {
 }
 
 
-def _fold(text: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
-
-
 def _table(names: dict[str, str], severity: str, prefixes: str = "") -> dict[str, tuple[str, str]]:
     return {
-        _fold(prefix + name): (key, severity)
+        fold(prefix + name): (key, severity)
         for key, spellings in names.items()
         for name in filter(None, spellings.split("|"))
         for prefix in prefixes.split("|")
@@ -136,7 +131,7 @@ def parse_descriptor(text: str, scheme: str | None) -> tuple[str, str] | None:
 
     The scheme matters: "Gambling" is real money to Apple and simulated to PEGI.
     """
-    folded = _fold(text)
+    folded = fold(text)
     if scheme is None:
         return _APPLE.get(folded) or _PLAY.get(folded)
     if (scheme, folded) == ("esrb", "nudity"):

@@ -12,9 +12,8 @@ from .prediction import Prediction
 from .schemes import SCHEMES
 from .taxonomy import TITLES
 
-__all__ = ["DEFAULT_FLAG_RATE", "FLAG_RATES", "Verdict", "eligible_flags", "flag_scores", "flag_threshold", "judge"]
+__all__ = ["FLAG_RATES", "Verdict", "eligible_flags", "flag_scores", "flag_threshold", "judge"]
 
-DEFAULT_FLAG_RATE = 0.02
 # The rates at which calibration stores thresholds. Others are interpolated.
 FLAG_RATES = (0, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 1)
 UNCALIBRATED_THRESHOLD = 0.5

@@ -10,7 +10,8 @@ import torch
 from transformers import Pipeline
 
 from .declaration import read_declaration
-from .flags import DEFAULT_FLAG_RATE, judge
+from .defaults import DEFAULT_FLAG_RATE
+from .flags import judge
 from .precision import fast_dtype
 from .prediction import Prediction, read_predictions
 from .processing_apprating import Content

@@ -8,7 +8,7 @@ from apprating.evaluation.measurement import measure_phone, measure_store
 from apprating.publishing.repositories import render_card
 from apprating.rater import load_rater
 from apprating.training.recipe import run_script
-from modeling_apprating.flags import DEFAULT_FLAG_RATE
+from modeling_apprating.defaults import DEFAULT_FLAG_RATE
 
 
 def main() -> None:

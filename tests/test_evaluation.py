@@ -70,6 +70,14 @@ def test_evaluate_prints_each_input_beside_the_majority(cli, data, tiny_model):
     assert all(text in printed for text in ("Majority", "weighted f1", "R+", "P-", "Severity"))
 
 
+def test_a_sample_still_reports_the_rows_that_failed(cli, tiny_model, tmp_path):
+    crawl = tiny.write_listings(tmp_path / "crawl.jsonl", 12, images=False)
+    crawl.write_text(crawl.read_text() + "{broken\n")
+    outcome = cli("evaluate", crawl, "--model", tiny_model, "--limit", 4, "--json")
+    scores = json.loads(outcome.out)[str(crawl)]
+    assert (outcome.code, scores["apps"], scores["failed"]) == (3, 4, 1) and "row 13" in outcome.err
+
+
 def test_the_builder_splits_by_developer_and_never_serves_a_stale_cache(tmp_path):
     crawl = tiny.write_listings(tmp_path / "crawl.jsonl", 120)
     builder = ListingsBuilder([crawl], cache_dir=str(tmp_path / "cache"))

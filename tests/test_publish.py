@@ -46,6 +46,7 @@ def hub(tmp_path_factory):
             "HF_HUB_CACHE": str(home / "hub"),
             "HF_TOKEN": "hf_dummy",
             "HF_HUB_DISABLE_XET": "1",
+            "HF_UPDATE_DOWNLOAD_COUNTS": "0",
         }
         state.adapter = adapter
         yield state
@@ -116,6 +117,15 @@ print(json.dumps({{
         assert loaded[key] == pytest.approx(list(expected.values()), abs=2e-4)
     assert loaded["listings"] == {"train": 96, "validation": 48, "test": 24} and loaded["image"] == [40, 60]
     assert loaded["lora"] and loaded["accuracy"] == 0.5 and "completion" in loaded["talk"]
+
+
+def test_a_published_dataset_can_be_audited(hub, published, tiny_model, tmp_path):
+    # Otherwise `datasets` asks the dataset viewer, which is another host.
+    code = "import datasets, apprating.cli; datasets.config.USE_PARQUET_EXPORT = False; apprating.cli.console()"
+    arguments = ("audit", "org/apprating-listings:test", "--model", tiny_model, "--out", tmp_path)
+    done = run(hub, sys.executable, "-c", code, *arguments)
+    assert done.returncode == 0, done.stderr
+    assert json.loads((tmp_path / "summary.json").read_text())["apps"] == 24
 
 
 def test_a_dry_run_writes_the_same_trees_and_its_space_starts(hub, published, cli, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import datasets
 import pandas
@@ -159,6 +160,24 @@ def test_a_stopped_run_resumes_from_its_checkpoint(train, tmp_path):
     train(tmp_path, trainable_blocks=1, use_style=True)
     assert json.loads((stage / "checkpoint-4" / "trainer_state.json").read_text())["global_step"] == 4
     assert (stage / "checkpoint-2" / "model.safetensors").stat().st_mtime_ns == written
+
+
+def test_a_format_1_checkpoint_gives_what_it_gave_when_it_was_saved(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parent / "data" / "format-1")
+    listing = {"description": "Casino slots with friends. Garden notes.", "icon": picture("red")}
+    expected = json.loads(Path("probabilities.json").read_text())
+    assert chances(load_rater("rater", precision="fp32")(listing)) == pytest.approx(expected, abs=2e-5)
+
+
+def test_a_repeated_image_is_encoded_once(tiny_model):
+    rate = load_rater(tiny_model, precision="fp32")
+    listings = [{"icon": picture(colour)} for colour in ("red", "blue", "red", "green", "blue")]
+    alone, encoded = list(map(rate, listings)), []
+    patches = rate.model.backbones.tower("vision", rate.device).embeddings
+    patches.register_forward_hook(lambda _module, _inputs, states: encoded.extend(states))
+    for together, expected in zip(rate(listings), alone, strict=True):
+        assert chances(together) == pytest.approx(chances(expected), abs=2e-5)
+    assert len(encoded) == 3
 
 
 def test_a_checkpoint_from_a_newer_release_is_refused(backbones, tiny_model, tmp_path, audit, data):

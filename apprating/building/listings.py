@@ -11,8 +11,7 @@ from apprating.building.base import Builder
 from apprating.building.splits import SPLITS, Curation, curate, split_of
 from apprating.data.inputs import read_inputs, require_listings
 from apprating.data.items import Failure, Listing, ReadOptions, Row
-from apprating.data.loader import Loader, batched
-from apprating.data.stores import LOOKUP_BATCH
+from apprating.data.loader import Loader
 from apprating.terminal import say
 from modeling_apprating.declaration import read_declaration
 from modeling_apprating.images import ImageError, open_image
@@ -44,7 +43,7 @@ class SplitListings:
     def assigned(self) -> list[tuple[Row, str | None]]:
         items = require_listings(read_inputs(self.inputs, self.options))
         rows = []
-        for row in (row for batch in batched(items, LOOKUP_BATCH) for row in self.loader.fetch_links(batch)):
+        for row in self.loader.fetch_all(items):
             if isinstance(row, Failure):
                 self._fail(row)
             # A second copy could land in another split.

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from apprating.data.columns import fold
 from apprating.data.items import Listing, Row
 from modeling_apprating.declaration import read_declaration
+from modeling_apprating.folding import fold
 
 SPLITS = ("train", "validation", "test")
 HELD_OUT_SHARE = 0.1  # for each of validation and test

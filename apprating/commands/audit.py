@@ -4,7 +4,8 @@ import os
 from argparse import Namespace
 from typing import Any
 
-from apprating.audit.run import AuditOptions, run_audit
+from apprating.audit.options import AuditOptions
+from apprating.audit.run import run_audit
 from apprating.audit.summary import Summary
 from apprating.commands.options import rating_options, read_options
 from apprating.errors import InputError

@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
 
     rater, loader, scores = load_rater(args.model), Loader(options), {}
     for name, items in inputs.items():
-        chosen = _sample(items, args.limit) if args.limit else items
+        chosen = _sample(items, args.limit, loader) if args.limit else items
         results, declarations, rows, failed = _rate(name, chosen, loader, rater, corrections, args)
         scores[name] = {**score_results(results, declarations), "failed": failed}
         if args.explainer:
@@ -44,9 +44,12 @@ def run(args: Namespace) -> int:
     return 3 if any(score["failed"] for score in scores.values()) else 0
 
 
-def _sample(items: Iterable[Item], size: int) -> list[Item]:
-    known = [item for item in items if isinstance(item, Row) and item.listing["descriptors"] is not None]
-    return [known[index] for index in sorted(random.Random(0).sample(range(len(known)), min(size, len(known))))]
+def _sample(items: Iterable[Item], size: int, loader: Loader) -> list[Row | Failure]:
+    """Failures are kept beside the sample, so that they are reported."""
+    rows = list(loader.fetch_all(items))
+    known = [row for row in rows if isinstance(row, Row) and row.listing["descriptors"] is not None]
+    chosen = sorted(random.Random(0).sample(range(len(known)), min(size, len(known))))
+    return [*(row for row in rows if isinstance(row, Failure)), *(known[index] for index in chosen)]
 
 
 def _rate(

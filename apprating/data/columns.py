@@ -1,9 +1,8 @@
 """The Listing's columns, and the names that crawls give them."""
 
-import functools
-import re
-import unicodedata
 from collections.abc import Iterable
+
+from modeling_apprating.folding import fold
 
 # In order of preference, and compared without case, spaces or punctuation.
 ALIASES = {
@@ -35,11 +34,6 @@ STORE_SIGNS = {
     "app_store": "trackId advisories primaryGenre primeGenre ipadScreenshots",
     "google_play": "minInstalls contentRatingDescription descriptionHTML packageName",
 }
-
-
-@functools.lru_cache(maxsize=4096)
-def fold(name: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 FOLDED_ALIASES = {column: tuple(map(fold, names.split())) for column, names in ALIASES.items()}

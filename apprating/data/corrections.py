@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from apprating.data import cells
-from apprating.data.columns import fold
 from apprating.data.files import file_records
 from apprating.data.items import Listing
 from apprating.errors import InputError
 from modeling_apprating.declaration import Declaration, read_declaration
+from modeling_apprating.folding import fold
 from modeling_apprating.schemes import Rating, parse_rating
 from modeling_apprating.taxonomy import DESCRIPTORS
 

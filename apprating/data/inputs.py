@@ -10,7 +10,7 @@ from typing import Any
 
 from apprating.data.fastlane import Fastlane
 from apprating.data.files import read_file, read_records
-from apprating.data.items import Failure, Item, ReadOptions, Row
+from apprating.data.items import Failure, Item, ReadOptions, Row, describe_failures
 from apprating.data.links import parse_link
 from apprating.errors import InputError
 from modeling_apprating.records import table_records
@@ -37,9 +37,7 @@ def require_listings(items: Iterator[Item]) -> Iterator[Item]:
         head.append(item)
         if not isinstance(item, Failure) or len(head) == MAX_LEADING_FAILURES:
             return itertools.chain(head, items)
-    raise InputError(
-        f"{head[0]}{f' (and {len(head) - 1:,} more failed)' if len(head) > 1 else ''}" if head else "no input"
-    )
+    raise InputError(describe_failures(head[0], len(head)) if head else "no input")
 
 
 def _open(source: Any, options: ReadOptions) -> Iterable[Item]:

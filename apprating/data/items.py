@@ -65,5 +65,9 @@ class ReadOptions:
     names: dict[Path, str] = dataclasses.field(default_factory=dict)
 
 
+def describe_failures(first: object, count: int) -> str:
+    return f"{first} (and {count - 1:,} more failed)" if count > 1 else str(first)
+
+
 def describe_origin(file: str, row: int | None) -> str:
     return file if row is None else f"{file}, row {row}"

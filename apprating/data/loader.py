@@ -46,6 +46,9 @@ class Loader:
         for item in self.fetch_links(items):
             yield self.with_images(item) if isinstance(item, Row) and self.options.needs_content else item
 
+    def fetch_all(self, items: Iterable[Item]) -> Iterator[Row | Failure]:
+        return (row for batch in batched(items, LOOKUP_BATCH) for row in self.fetch_links(batch))
+
     def fetch_links(self, items: Sequence[Item]) -> list[Row | Failure]:
         links = [item for item in items if isinstance(item, Link)]
         if links and self.options.download:

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from apprating.data import cells
-from apprating.data.columns import COLUMNS, FOLDED_ALIASES, STORE_SIGNS, fold
+from apprating.data.columns import COLUMNS, FOLDED_ALIASES, STORE_SIGNS
 from apprating.data.items import Link, Listing
 from apprating.data.links import parse_link
 from modeling_apprating.declaration import split_descriptors
+from modeling_apprating.folding import fold
 
 _STORES = {"appstore": "app_store", "ios": "app_store", "googleplay": "google_play", "android": "google_play"}
 _LINE_TAGS = re.compile(r"</?(?:br|p|h[1-6]|ul|ol|li)\s*/?>", re.IGNORECASE)

@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from apprating.data.columns import count_known, fold
+from apprating.data.columns import count_known
 from apprating.data.json_records import Records
 from apprating.data.text_files import UNDECODABLE, is_undecodable, open_text
 from apprating.errors import InputError
+from modeling_apprating.folding import fold
 
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_ROWS = 30

@@ -13,8 +13,9 @@ from markupsafe import escape
 from PIL import ImageDraw
 
 from apprating.attention import AttentionView
+from apprating.audit.options import AuditOptions
 from apprating.audit.rating import prepare, rate_prepared
-from apprating.audit.run import AuditOptions, run_audit
+from apprating.audit.run import run_audit
 from apprating.data.inputs import read_inputs
 from apprating.data.items import Item, Link, ReadOptions, Row
 from apprating.data.links import parse_link

@@ -16,7 +16,8 @@ from apprating.evaluation.scoring import rating_outcomes, score_ratings, score_r
 from apprating.metrics.intervals import share_interval
 from apprating.training.examples import Example, load_examples
 from apprating.training.rater import split_files
-from modeling_apprating.flags import DEFAULT_FLAG_RATE, eligible_flags
+from modeling_apprating.defaults import DEFAULT_FLAG_RATE
+from modeling_apprating.flags import eligible_flags
 
 RATES = (DEFAULT_FLAG_RATE, 0.05)
 MIN_GROUP = 30

@@ -17,7 +17,7 @@ from apprating.data.loader import batched
 from apprating.report import wording
 from apprating.report.detail import render_detail
 from apprating.report.rendering import TEMPLATES, asset
-from modeling_apprating.flags import DEFAULT_FLAG_RATE
+from modeling_apprating.defaults import DEFAULT_FLAG_RATE
 from modeling_apprating.schemes import SCHEMES
 
 # Keeps the file small enough to e-mail. The CSV has every app.

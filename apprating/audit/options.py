@@ -1,0 +1,20 @@
+"""What an audit can be asked to do."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from apprating.data.items import ReadOptions
+
+
+@dataclasses.dataclass
+class AuditOptions:
+    reading: ReadOptions = dataclasses.field(default_factory=ReadOptions)
+    # The pipeline's options: scheme, flag_rate, flag_rule and precision.
+    rating: dict[str, Any] = dataclasses.field(default_factory=dict)
+    report_top: int = 200
+    explain: int = 0
+    explainer: str | None = None
+    definitions: Path | None = None
+    rank: int = 0
+    ranks: int = 1
