@@ -11,6 +11,7 @@ from pathlib import Path
 import interfaces
 import torch
 from torch.utils.flop_counter import FlopCounterMode
+from training import time_training
 from workload import write_workload
 
 from apprating.comparison.tables import markdown
@@ -79,7 +80,8 @@ def limit(workload: Path) -> str:
 
 
 def main() -> None:
-    parts = ("rater", "vlm", "limit", *interfaces.PARTS)
+    others = {"limit": limit, **interfaces.PARTS, "training": time_training}
+    parts = ("rater", "vlm", *others)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--descriptions", type=Path, required=True, help="a Parquet file of listings")
     parser.add_argument("--phone", type=Path, required=True, help="a Parquet file of listings with screenshots")
@@ -94,7 +96,7 @@ def main() -> None:
                 names = list(APPS)[:-2] if part == "rater" else list(APPS)[-2:]
                 report = throughput(workload, args.rounds, names, args.scale)
             else:
-                report = (interfaces.PARTS | {"limit": limit})[part](workload)
+                report = others[part](workload)
             print(report, end="\n\n", flush=True)
 
 

@@ -2,14 +2,17 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import datasets
 import pandas
 import pytest
 import torch
+import yaml
 from PIL import Image
 from support import tiny
+from support.servers import free_port
 from transformers import AutoModel, AutoProcessor, pipeline
 
 from apprating.attention import AttentionView
@@ -160,6 +163,18 @@ def test_a_stopped_run_resumes_from_its_checkpoint(train, tmp_path):
     train(tmp_path, trainable_blocks=1, use_style=True)
     assert json.loads((stage / "checkpoint-4" / "trainer_state.json").read_text())["global_step"] == 4
     assert (stage / "checkpoint-2" / "model.safetensors").stat().st_mtime_ns == written
+
+
+def test_the_recipe_trains_on_two_ranks(backbones, data, listings, tmp_path):
+    (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(tiny.rater_settings(backbones, data, tmp_path / "rater")))
+    ranks = ["accelerate", "launch", "--multi_gpu", "--num_processes", "2", "--main_process_port", str(free_port())]
+    recipe = [Path(__file__).parents[1] / "recipes" / "rater.py", "--config", tmp_path / "tiny.yaml"]
+    done = subprocess.run([*ranks, *recipe], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-4000:]
+    (state,) = tmp_path.glob("rater/stages/head-*/checkpoint-60/trainer_state.json")
+    assert json.loads(state.read_text())["epoch"] == 20  # 96 listings, 16 for each rank at a step
+    results = load_rater(tmp_path / "rater")(listings)
+    assert sum(r["predicted_rating"] == r["declared_rating"] for r in results) >= 0.9 * len(results)
 
 
 def test_a_format_1_checkpoint_gives_what_it_gave_when_it_was_saved(monkeypatch):

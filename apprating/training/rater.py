@@ -97,7 +97,7 @@ def _first_stage(
             if args.should_save:
                 torch.save(stage.encoder.state_dict(), finished.with_suffix(".partial"))
                 finished.with_suffix(".partial").replace(finished)
-    model.encoder.load_state_dict(torch.load(finished, map_location=args.device))
+    model.encoder.load_state_dict(torch.load(finished, map_location="cpu"))
     model.encoder.requires_grad_(False)
 
 
