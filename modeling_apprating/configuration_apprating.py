@@ -5,6 +5,7 @@ from transformers import PreTrainedConfig
 
 __all__ = ["AppRatingConfig"]
 
+FORMAT_VERSION = 2
 CHOICES = {
     "contrastive_loss": ("sigmoid", "symmetric_cross_entropy", "unicl"),
     "head": ("evidence", "vote"),
@@ -18,7 +19,7 @@ class AppRatingConfig(PreTrainedConfig):
 
     model_type = "apprating"
 
-    format_version: int = 1
+    format_version: int = FORMAT_VERSION
 
     vision_backbone: str = "google/siglip2-base-patch16-224"
     vision_revision: str | None = None
@@ -51,6 +52,9 @@ class AppRatingConfig(PreTrainedConfig):
 
     head: str = "evidence"
     head_width: int = 128
+    topic_width: int = 0
+    # How much a descriptor's own example sentences count for it, beside what the labels teach.
+    concept_weight: float = 0.0
     head_dropout: float = 0.3
     head_uses_fusion: bool = True
     vote_inputs: str = "both"
@@ -77,7 +81,7 @@ class AppRatingConfig(PreTrainedConfig):
                 raise ValueError(f"{field} must be one of {', '.join(choices)}, not {getattr(self, field)!r}")
         if self.use_style and not self.trainable_blocks:
             raise ValueError("The style encoder needs trainable_blocks of 1 or more; or set use_style to false")
-        if self.format_version > 1:
+        if self.format_version > FORMAT_VERSION:
             raise ValueError("This checkpoint was saved by a newer apprating: upgrade the package to load it")
 
     @property

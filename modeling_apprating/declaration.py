@@ -31,6 +31,7 @@ class Declaration:
     # Other answers that were given, such as loot boxes.
     extras: dict[str, str]
     warnings: list[str]
+    store: str | None
 
     @property
     def content(self) -> dict[str, str]:
@@ -59,7 +60,7 @@ def read_declaration(listing: Mapping[str, Any]) -> Declaration:
 
     strings = listing.get("descriptors")
     if strings is None:
-        return Declaration(scheme, rating, dict.fromkeys(DESCRIPTORS), {}, warnings)
+        return Declaration(scheme, rating, dict.fromkeys(DESCRIPTORS), {}, warnings, listing.get("store"))
     wording = scheme or {"google_play": "iarc", "app_store": "apple"}.get(listing.get("store") or "")
     found: dict[str, str] = {}
     unknown, unanswered = [], set()
@@ -77,7 +78,7 @@ def read_declaration(listing: Mapping[str, Any]) -> Declaration:
     silent = set(DESCRIPTORS) if unknown else _silent_descriptors(wording, found) | unanswered
     descriptors = {key: found.get(key, None if key in silent else "none") for key in DESCRIPTORS}
     extras = {key: value for key, value in found.items() if key not in DESCRIPTORS and key != "other"}
-    return Declaration(scheme, rating, descriptors, extras, warnings)
+    return Declaration(scheme, rating, descriptors, extras, warnings, listing.get("store"))
 
 
 def _silent_descriptors(scheme: str | None, found: dict[str, str]) -> set[str]:

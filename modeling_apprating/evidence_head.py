@@ -9,6 +9,8 @@ from torch.nn.functional import dropout, embedding_bag, softplus
 from .concept_scorer import ConceptScorer
 from .configuration_apprating import AppRatingConfig
 from .features import OUTPUTS, RISE_OUTPUTS, Features, Scores, pool, top_mean
+from .taxonomy import DESCRIPTORS
+from .topics import TopicDetectors
 
 __all__ = ["EvidenceHead"]
 
@@ -19,6 +21,7 @@ CONCEPT_SENTENCES = 4
 IMAGE_SHARPNESS = 2.0
 # Each part's scale sets how fast it learns and how hard it is regularised.
 TEXT_SCALE = 0.5
+TOPIC_SCALE = 0.25
 IMAGE_SCALE = 0.25
 PAIR_SCALE = 0.1
 # Descriptors have far fewer labels than ratings, and would otherwise be shrunk to nothing.
@@ -47,11 +50,12 @@ def _readout(width: int) -> nn.Linear:
 
 
 class EvidenceHead(nn.Module):
-    """Adds up n-grams, learned sentence detectors, concept scores, a probe on each image, and the fused pairs."""
+    """Adds up n-grams, sentence and topic detectors, concept scores, a probe on each image, and the fused pairs."""
 
     def __init__(self, config: AppRatingConfig, concepts: ConceptScorer) -> None:
         super().__init__()
         self.dropout = config.head_dropout
+        self.concept_weight = config.concept_weight
         self.use_pairs = config.head_uses_fusion
         self.sentence_scale = Standardize(config.text_width)
         self.image_scale = Standardize(config.vision["hidden_size"])
@@ -61,6 +65,8 @@ class EvidenceHead(nn.Module):
         self.strongest_sentences = _readout(config.head_width + concepts.text.out_features)
         self.average_sentence = _readout(config.head_width)
         self.repeated_concepts = _readout(concepts.text.out_features)
+        self.topics = TopicDetectors(config.text_width, config.topic_width) if config.topic_width else None
+        self.topic_outputs = _readout(config.topic_width) if config.topic_width else None
         self.image_probe = _readout(config.vision["hidden_size"])
         self.strongest_images = _readout(concepts.image.out_features)
         self.pairs = _readout(2 * config.projection_width)
@@ -76,14 +82,15 @@ class EvidenceHead(nn.Module):
         sentences, images = features.sentence_counts, features.image_counts
         detected, text_concepts = self._read_sentences(features, concepts)
         # Pooling by maximum lets one sentence about betting outweigh nine harmless ones.
-        strongest = torch.cat(
-            [self._drop(pool(detected, sentences, "amax")) / 2, pool(text_concepts, sentences, "amax")], 1
-        )
+        peak_concepts = pool(text_concepts, sentences, "amax")
+        repeated_concepts = top_mean(text_concepts, sentences, CONCEPT_SENTENCES, 0)
+        strongest = torch.cat([self._drop(pool(detected, sentences, "amax")) / 2, peak_concepts], 1)
         text = (
             pool(self._ngram_outputs(features), sentences, "sum")
             + self.strongest_sentences(strongest)
             + self.average_sentence(self._drop(pool(detected, sentences, "mean")))
-            + self.repeated_concepts(top_mean(text_concepts, sentences, CONCEPT_SENTENCES, 0))
+            + self.repeated_concepts(repeated_concepts)
+            + self._own_descriptors(peak_concepts + repeated_concepts)
         )
         probed, image_concepts = self._read_images(features, concepts)
         peak = pool(probed, images, "amax").detach()
@@ -91,7 +98,7 @@ class EvidenceHead(nn.Module):
         image = peak + (spread + (images == 0)[:, None]).log() / IMAGE_SHARPNESS
         image = image + self.strongest_images(pool(image_concepts, images, "amax"))
         fused = pool(self._pair_outputs(features), features.pair_counts, "mean")
-        return Scores.from_outputs(self.bias + TEXT_SCALE * text + image + fused)
+        return Scores.from_outputs(self.bias + TEXT_SCALE * text + self._topic_outputs(features) + image + fused)
 
     def weigh_items(self, features: Features, concepts: ConceptScorer) -> tuple[torch.Tensor, torch.Tensor]:
         """What each sentence and each image adds to the evidence logits, taking it as its app's strongest."""
@@ -102,7 +109,8 @@ class EvidenceHead(nn.Module):
             + self.strongest_sentences(torch.cat([detected / 2, text_concepts], 1))
             + self.average_sentence(detected) / counts
             + self.repeated_concepts(text_concepts) / CONCEPT_SENTENCES
-        )
+            + self._own_descriptors(text_concepts) * (1 + 1 / CONCEPT_SENTENCES)
+        ) + self._topic_outputs(features, by_sentence=True)
         probed, image_concepts = self._read_images(features, concepts)
         images = probed + self.strongest_images(image_concepts)
         return Scores.from_outputs(sentences).evidence_logits, Scores.from_outputs(images).evidence_logits
@@ -113,6 +121,18 @@ class EvidenceHead(nn.Module):
     def _read_sentences(self, features: Features, concepts: ConceptScorer) -> tuple[torch.Tensor, torch.Tensor]:
         detected = (self.detectors(self.sentence_scale(features.sentence_embeds)) - DETECTOR_THRESHOLD).relu()
         return detected, softplus(concepts.text(features.sentence_embeds) + 3)
+
+    def _own_descriptors(self, text_concepts: torch.Tensor) -> torch.Tensor:
+        """The first concepts are the descriptors, in order. Rare ones have too few labels to learn that from."""
+        own = self.concept_weight * text_concepts[:, : len(DESCRIPTORS)]
+        return nn.functional.pad(own, (RISE_OUTPUTS, 2 * len(DESCRIPTORS)))
+
+    def _topic_outputs(self, features: Features, by_sentence: bool = False) -> torch.Tensor | int:
+        if self.topics is None or self.topic_outputs is None:
+            return 0
+        detect = self.topics.by_sentence if by_sentence else self.topics
+        detected = detect(self.sentence_scale(features.sentence_embeds), features.sentence_counts)
+        return TOPIC_SCALE * self.topic_outputs(self._drop(detected))
 
     def _read_images(self, features: Features, concepts: ConceptScorer) -> tuple[torch.Tensor, torch.Tensor]:
         probed = IMAGE_SCALE * self.image_probe(self._drop(self.image_scale(features.image_embeds)))

@@ -12,7 +12,7 @@ from .prediction import Prediction
 from .schemes import SCHEMES
 from .taxonomy import TITLES
 
-__all__ = ["FLAG_RATES", "Verdict", "eligible_flags", "flag_scores", "flag_threshold", "judge"]
+__all__ = ["FLAG_RATES", "Verdict", "eligible_flags", "flag_scores", "flag_threshold", "judge", "threshold_groups"]
 
 # The rates at which calibration stores thresholds. Others are interpolated.
 FLAG_RATES = (0, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 1)
@@ -81,10 +81,15 @@ def flag_scores(prediction: Prediction, declaration: Declaration) -> dict[str, f
     return {} if prediction.thin else {flag: scores[flag] for flag in eligible_flags(declaration)}
 
 
-def flag_threshold(calibration: Mapping[str, Any], flag: str, scheme: str | None, rate: float) -> float:
-    """Schemes differ in how sure the model is, so those with enough validation apps have their own thresholds."""
+def threshold_groups(declaration: Declaration) -> list[str]:
+    """From the narrowest to "all". Schemes and stores differ in how sure the model is, and in what is declared."""
+    scheme, store = declaration.scheme, declaration.store
+    return [group for group in (scheme and store and f"{scheme} in {store}", scheme, "all") if group]
+
+
+def flag_threshold(calibration: Mapping[str, Any], flag: str, declaration: Declaration, rate: float) -> float:
     tables = calibration.get("flag_thresholds", {}).get(flag, {})
-    table = tables.get(scheme) or tables.get("all")
+    table = next((tables[group] for group in threshold_groups(declaration) if group in tables), None)
     return float(np.interp(rate, FLAG_RATES, table)) if table else UNCALIBRATED_THRESHOLD
 
 
@@ -93,7 +98,7 @@ def judge(
 ) -> Verdict:
     verdict = Verdict([], rating_risk(prediction, declaration), {}, [], [])
     thresholds = {
-        flag: 0 if rule == "paper" else flag_threshold(calibration, flag, declaration.scheme, rate)
+        flag: 0 if rule == "paper" else flag_threshold(calibration, flag, declaration, rate)
         for flag in ("malpractice", "disguise", "undisclosed")
     }
     scores = flag_scores(prediction, declaration)

@@ -63,7 +63,7 @@ def trained_ladders(scores: Scores, use_minimums: bool) -> tuple[dict[str, torch
     if use_minimums:
         survival = {scheme: with_minimums(values, scheme, present, intense) for scheme, values in survival.items()}
         # PEGI's labels are nearly all health and casino apps. Alone, they would call a zombie shooter PEGI 3.
-        survival["pegi"] = torch.maximum(survival["pegi"], _as_bands(survival["esrb"]).detach())
+        survival["pegi"] = torch.maximum(survival["pegi"], _as_bands(survival["esrb"]))
     return survival, present, intense
 
 

@@ -10,9 +10,11 @@ from apprating.training.backbone_features import BackboneFeatures
 from apprating.training.encoder_stage import sentence_run, train_encoder
 from apprating.training.examples import load_examples
 from modeling_apprating.backbones import describe_backbones
+from modeling_apprating.features import pool
 from modeling_apprating.losses import sigmoid_loss, symmetric_cross_entropy_loss, unicl_loss
 from modeling_apprating.pretraining_apprating import AppRatingForPreTraining
 from modeling_apprating.processing_apprating import AppRatingProcessor
+from modeling_apprating.topics import TopicDetectors
 from modeling_apprating.vision import mask_patches, random_block_mask
 from modeling_apprating.vote_head import vote
 
@@ -102,3 +104,11 @@ def test_a_run_has_four_or_more_consecutive_sentences():
 def test_the_vote_takes_the_majority_and_a_tie_goes_to_the_stricter():
     ballots = torch.eye(4)[[0, 0, 3, 1, 2]]
     assert vote(ballots, torch.tensor([3, 2])).tolist() == [0, 2]
+
+
+def test_the_sentences_shares_of_a_topic_add_up_to_it():
+    torch.manual_seed(0)
+    topics, sentences, counts = TopicDetectors(16, 4000).eval(), torch.randn(9, 16), torch.tensor([5, 0, 1, 3])
+    whole = topics(sentences, counts)
+    assert whole.any(1).tolist() == [True, False, True, True]
+    torch.testing.assert_close(pool(topics.by_sentence(sentences, counts), counts, "sum"), whole)

@@ -13,17 +13,19 @@ import yaml
 from PIL import Image
 from support import tiny
 from support.servers import free_port
-from transformers import AutoModel, AutoProcessor, pipeline
+from transformers import AutoModel, AutoProcessor, HfArgumentParser, TrainingArguments, pipeline
 
 from apprating.attention import AttentionView
 from apprating.rater import load_rater
+from apprating.training.arguments import RaterArguments
+from apprating.training.rater import train_rater
 from modeling_apprating.minimums import minimum_rating
 from modeling_apprating.schemes import SCHEMES
 from modeling_apprating.taxonomy import DESCRIPTORS
 
 TEXT = "Casino slots with friends. Play the best poker. Garden notes and weather."
 VARIANTS = {
-    "default": {},
+    "default": {"topic_width": 64, "concept_weight": 0.5},
     "paper": {"head": "vote", "trainable_blocks": 1, "use_style": True},
     "full-size": {"head": "vote", "trainable_blocks": "all", "use_style": True, "join_sentences": True},
 }
@@ -177,6 +179,22 @@ def test_the_recipe_trains_on_two_ranks(backbones, data, listings, tmp_path):
     assert sum(r["predicted_rating"] == r["declared_rating"] for r in results) >= 0.9 * len(results)
 
 
+def test_the_flag_rate_holds_in_each_store_that_shares_a_scheme(backbones, data, tmp_path):
+    """In one store, a tenth of the apps are rated too low; in the other, none are."""
+    shutil.copytree(data, tmp_path / "data")
+    path = tiny.write_listings(tmp_path / "data" / "validation.jsonl", 800, seed=5, images=False)
+    rows = list(map(json.loads, path.read_text().splitlines()))
+    for index, row in enumerate(rows[:400]):
+        row |= {"store": "other", "scheme": "apple"} | ({"rating": "4+"} if index % 10 == 3 else {})
+    path.write_text("\n".join(map(json.dumps, rows)))
+    settings = tiny.rater_settings(backbones, tmp_path / "data", tmp_path / "rater")
+    train_rater(*HfArgumentParser((RaterArguments, TrainingArguments)).parse_dict(settings))
+    eligible = [row for row in rows[:400] if row["rating"] != "17+"]
+    for store in ("other", None):
+        results = load_rater(tmp_path / "rater")([row | {"store": store} for row in eligible], flag_rate=0.05)
+        assert 0.03 < sum("malpractice" in result["flags"] for result in results) / len(eligible) < 0.06
+
+
 def test_a_format_1_checkpoint_gives_what_it_gave_when_it_was_saved(monkeypatch):
     monkeypatch.chdir(Path(__file__).parent / "data" / "format-1")
     listing = {"description": "Casino slots with friends. Garden notes.", "icon": picture("red")}
@@ -199,6 +217,6 @@ def test_a_checkpoint_from_a_newer_release_is_refused(backbones, tiny_model, tmp
     newer = shutil.copytree(tiny_model, tmp_path / "newer")
     config = json.loads((newer / "config.json").read_text())
     assert tiny.model_fields(backbones).items() <= config.items()
-    (newer / "config.json").write_text(json.dumps(config | {"format_version": 2}))
+    (newer / "config.json").write_text(json.dumps(config | {"format_version": 3}))
     outcome = audit(data / "test.jsonl", model=newer)
     assert outcome.code == 2 and "upgrade" in outcome.err

@@ -8,10 +8,10 @@ import torch
 
 from apprating.data.loader import batched
 from apprating.training.examples import Example
+from apprating.training.flag_thresholds import flag_thresholds
 from apprating.training.head_features import HeadFeatures
 from apprating.training.head_stage import HeadOptions, Labels, scores_loss
 from modeling_apprating.features import Features, Scores
-from modeling_apprating.flags import FLAG_RATES, flag_scores
 from modeling_apprating.modeling_apprating import AppRatingModel
 from modeling_apprating.prediction import Prediction, read_predictions
 from modeling_apprating.taxonomy import DESCRIPTORS
@@ -19,8 +19,6 @@ from modeling_apprating.taxonomy import DESCRIPTORS
 BATCH_SIZE = 256
 # Keeps the fit near the head's own output where validation has few labels.
 SHRINKAGE = 2.0
-# A scheme gets flag thresholds of its own from this many eligible apps.
-MIN_APPS_FOR_THRESHOLDS = 150
 # Below this range, the descriptors that merely go with a high rating get named too.
 DESCRIPTOR_THRESHOLDS = np.arange(0.25, 0.6, 0.025)
 
@@ -30,22 +28,9 @@ def calibrate(model: AppRatingModel, examples: Sequence[Example], features: Head
     labels = Labels.of(examples)
     _fit_probabilities(model, features(examples), labels, balance)
     model.config.calibration = _descriptor_thresholds(predict(model, examples, features), labels)
-    scores: dict[str, dict[str | None, list[float]]] = {}
-    for example, prediction in zip(examples, predict(model, examples, features), strict=True):
-        for flag, score in flag_scores(prediction, example.declaration).items():
-            for group in ("all", example.declaration.scheme):
-                scores.setdefault(flag, {}).setdefault(group, []).append(score)
-    model.config.calibration["flag_thresholds"] = {
-        flag: {
-            group: np.quantile(values, 1 - np.array(FLAG_RATES), method="higher").round(6).tolist()
-            for group, values in groups.items()
-            if group == "all" or (group and len(values) >= MIN_APPS_FOR_THRESHOLDS)
-        }
-        for flag, groups in scores.items()
-    }
-    for tables in model.config.calibration["flag_thresholds"].values():
-        for table in tables.values():
-            table[0] = 1.0  # a rate of zero flags nothing
+    model.config.calibration["flag_thresholds"] = flag_thresholds(
+        predict(model, examples, features), [example.declaration for example in examples]
+    )
 
 
 @torch.no_grad()

@@ -22,16 +22,20 @@ REGULARIZATION = 3.0
 @torch.no_grad()
 def fit_text_concepts(model: AppRatingModel, processor: AppRatingProcessor, sentence_embeds: torch.Tensor) -> None:
     """For each concept, a logistic regression of its examples against ordinary sentences from `train`."""
-
     background = sentence_embeds[:: max(1, len(sentence_embeds) // BACKGROUND_SENTENCES)].float()
+    # Some backbones crowd all sentences into a narrow cone, which would make the penalty far stronger.
+    centre, spread = background.mean(0), background.var(0, correction=0).sum().sqrt().clamp(min=1e-3)
     harmless = embed_sentences(model, processor, HARMLESS_SENTENCES).cpu()
     for row, examples in enumerate(TEXT_CONCEPTS.values()):
         inputs = torch.cat([embed_sentences(model, processor, examples).cpu(), harmless, background])
         labels = torch.arange(len(inputs)) < len(examples)
         weights = torch.where(torch.arange(len(inputs)) < len(inputs) - len(background), EXAMPLE_WEIGHT, 1)
-        probe = LogisticRegression(C=REGULARIZATION, max_iter=300).fit(inputs, labels, weights.numpy())
-        model.concepts.text.weight[row] = torch.from_numpy(probe.coef_[0])
-        model.concepts.text.bias[row] = float(probe.intercept_[0])
+        probe = LogisticRegression(C=REGULARIZATION, max_iter=300).fit(
+            (inputs - centre) / spread, labels, weights.numpy()
+        )
+        direction = torch.from_numpy(probe.coef_[0]).float() / spread
+        model.concepts.text.weight[row] = direction
+        model.concepts.text.bias[row] = float(probe.intercept_[0] - direction @ centre)
 
 
 @torch.no_grad()

@@ -136,11 +136,15 @@ class HeadTraining(nn.Module):
 
 
 def _thinned(batch: Features, options: HeadOptions) -> Features:
-    batch = batch.keep_sentences(torch.rand(len(batch.sentence_embeds)) >= options.sentence_dropout)
-    has_ngrams = (torch.rand(len(batch.sentence_counts)) >= options.ngram_dropout).repeat_interleave(
-        batch.sentence_counts
+    """Each app loses its own share of its sentences, so that the head also meets short listings."""
+    apps, spread = len(batch.sentence_counts), min(options.sentence_dropout, 1 - options.sentence_dropout)
+    shares = 1 - options.sentence_dropout + spread * (2 * torch.rand(apps) - 1)
+    batch = batch.keep_sentences(
+        torch.rand(len(batch.sentence_embeds)) < shares.repeat_interleave(batch.sentence_counts)
     )
-    batch.ngram_weights *= has_ngrams[batch.ngram_sentences] / (1 - options.sentence_dropout)
+    # The root brings what is left back to about a unit vector.
+    scales = (torch.rand(apps) >= options.ngram_dropout) / shares.sqrt()
+    batch.ngram_weights *= scales.repeat_interleave(batch.sentence_counts)[batch.ngram_sentences]
     return batch
 
 

@@ -23,7 +23,16 @@ from modeling_apprating.precision import fast_dtype
 from modeling_apprating.pretraining_apprating import AppRatingForPreTraining
 from modeling_apprating.processing_apprating import AppRatingProcessor
 
-HEAD_FIELDS = ("head", "head_width", "head_dropout", "head_uses_fusion", "vote_inputs", "ngram_vocabulary")
+HEAD_FIELDS = (
+    "head",
+    "head_width",
+    "topic_width",
+    "concept_weight",
+    "head_dropout",
+    "head_uses_fusion",
+    "vote_inputs",
+    "ngram_vocabulary",
+)
 
 
 def split_files(folders: list[str], split: str) -> list[str]:

@@ -10,8 +10,10 @@ model:
   use_style: false
   fusion_width: 96
   head: evidence
-  head_width: 512
-  head_dropout: 0.5
+  head_width: 256
+  topic_width: 2048
+  concept_weight: 0.5
+  head_dropout: 0.6
   ngram_vocabulary: 100000
 
 cached_views: 2
@@ -30,8 +32,8 @@ logging_steps: 25
 head_training:
   learning_rate: 3.0e-3
   per_device_train_batch_size: 256
-  num_train_epochs: 8
-  weight_decay: 0.1
+  num_train_epochs: 12
+  weight_decay: 1.3
   max_grad_norm: 0
   bf16: false
   save_steps: 500
