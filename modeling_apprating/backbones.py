@@ -16,7 +16,7 @@ from .fusion import sequence_major
 __all__ = ["Backbones", "describe_backbones", "embed_patches", "quiet_loading", "vision_config"]
 
 TOKENS_PER_PASS = 2048
-IMAGES_PER_PASS = 4
+IMAGES_PER_PASS = 8
 # An accelerator needs far larger passes to be kept busy.
 ACCELERATOR_FACTOR = 16
 LENGTH_STEP = 4

@@ -13,6 +13,7 @@ from support.servers import play_page
 
 from apprating.data.columns import COLUMNS
 from apprating.data.items import Failure, ReadOptions, Row
+from apprating.data.json_records import parse_json
 from apprating.data.links import parse_link, store_url
 from apprating.data.loader import load_inputs
 from modeling_apprating.declaration import read_declaration
@@ -49,6 +50,7 @@ WRITERS = {
     "itunes": lambda path: path.write_text(
         "\n\n" + json.dumps({"resultCount": 2, "results": [{"wrapperType": "track"}, ITUNES]}, indent=1)
     ),
+    "trailing-commas": lambda path: path.write_text(f"[\n{json.dumps(APP)[:-2]},],\n}},\n]"),
     "keyed": lambda path: path.write_text(json.dumps({APP["app_id"]: {k: v for k, v in APP.items() if k != "app_id"}})),
     "pandas-json": lambda path: pandas.DataFrame([APP]).to_json(path),
     "pandas-csv": lambda path: pandas.DataFrame([ITUNES]).to_csv(path),
@@ -236,3 +238,8 @@ def test_every_real_sample_gives_the_count_in_its_index(shared):
                 assert ("holds no apps" if "no apps" in sample["what"] else "no description and no images") in rows[
                     0
                 ].cause
+
+
+@given(st.lists(st.text(',]}"\\ a'), min_size=1))
+def test_a_trailing_comma_is_ignored_and_no_text_is_changed(texts):
+    assert parse_json(json.dumps(texts)[:-1] + ", ]") == texts

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from apprating.errors import InputError
 # A JSON document is read whole; JSON Lines streams, at any size.
 MAX_DOCUMENT_BYTES = 1_000_000_000
 MAX_NESTING = 100
+# A string, which is kept; or a comma after the last item.
+_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
 
 # Each row's number, and its cells or what is wrong with it.
 Records = Iterator[tuple[int, dict[str, Any] | str]]
@@ -20,9 +23,12 @@ Records = Iterator[tuple[int, dict[str, Any] | str]]
 
 def parse_json(text: str) -> Any:
     """Raises ValueError with the cause."""
+    text = without_remarks(text)
+    if re.search(r",\s*+[\]}]", text):
+        text = _LAST_COMMA.sub(lambda match: match[1] or " ", text)
     try:
         # Numbers stay text, so that an id keeps every digit.
-        return json.loads(without_remarks(text), parse_int=str, parse_float=str, strict=False)
+        return json.loads(text, parse_int=str, parse_float=str, strict=False)
     except RecursionError:
         raise ValueError(f"JSON nested more than {MAX_NESTING} levels deep") from None
     except json.JSONDecodeError as error:

@@ -9,6 +9,7 @@ model:
   trainable_blocks: 0
   use_style: false
   fusion_width: 96
+  fusion_heads: 3
   head: evidence
   head_width: 256
   topic_width: 2048
