@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from apprating.report.wording import describe_evidence, predicted_descriptors, undeclared_descriptors
 from modeling_apprating.minimums import minimum_rating
 from modeling_apprating.schemes import SCHEMES
-from modeling_apprating.taxonomy import FEATURES, TITLES
+from modeling_apprating.taxonomy import FEATURES, TITLES, TRAIT_THRESHOLD
 
 # Loot boxes, dating and social media have no calibrated threshold, so failing a build needs a clear case.
 SURE_FEATURE = 0.8
@@ -21,7 +21,7 @@ class Finding(NamedTuple):
 def expected_ratings(result: dict[str, Any], answers: dict[str, str]) -> list[tuple[str, str | None, str]]:
     """For each scheme, Apple's 2025 ladder first: what the answers force, and what to expect with the listing too."""
     seen = {key: descriptor["severity"] for key, descriptor in result["descriptors"].items()}
-    seen |= {key: "present" for key in FEATURES if result["features"][key] >= 0.5}
+    seen |= {key: "present" for key in FEATURES if result["features"][key] >= TRAIT_THRESHOLD}
     ratings = []
     for name in sorted(SCHEMES, key=lambda name: name != "apple-2025"):
         labels = SCHEMES[name].labels

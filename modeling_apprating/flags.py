@@ -10,7 +10,7 @@ from .declaration import Declaration, is_present
 from .minimums import UNPUBLISHABLE, minimum_rating
 from .prediction import Prediction
 from .schemes import SCHEMES
-from .taxonomy import TITLES
+from .taxonomy import TITLES, TRAIT_THRESHOLD
 
 __all__ = ["FLAG_RATES", "Verdict", "eligible_flags", "flag_scores", "flag_threshold", "judge", "threshold_groups"]
 
@@ -77,7 +77,7 @@ def flag_scores(prediction: Prediction, declaration: Declaration) -> dict[str, f
         predicted, appeal = prediction.steps[declared.scheme], prediction.traits["child_appeal"]
         scores["malpractice"] = (rating_risk(prediction, declaration) or 0) * (predicted > declared.step)
         looks_lower = sum(prediction.probabilities[declared.scheme][:TEEN_BAND])
-        scores["disguise"] = appeal * looks_lower * (predicted < TEEN_BAND and appeal >= 0.5)
+        scores["disguise"] = appeal * looks_lower * (predicted < TEEN_BAND and appeal >= TRAIT_THRESHOLD)
     return {} if prediction.thin else {flag: scores[flag] for flag in eligible_flags(declaration)}
 
 

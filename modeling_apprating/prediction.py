@@ -9,7 +9,7 @@ import numpy as np
 from .minimums import minimum_rating
 from .ngrams import words
 from .schemes import SCHEMES, TRAINED_SCHEMES
-from .taxonomy import DESCRIPTORS, FEATURES, TRAITS, UNGRADED
+from .taxonomy import DESCRIPTORS, FEATURES, TRAIT_THRESHOLD, TRAITS, UNGRADED
 
 __all__ = ["Prediction", "read_predictions"]
 
@@ -38,7 +38,7 @@ class Prediction:
     @property
     def content(self) -> dict[str, str]:
         found = {key: severity for key, severity in self.severities.items() if severity != "none"}
-        return found | {key: "present" for key in FEATURES if self.traits[key] >= 0.5}
+        return found | {key: "present" for key in FEATURES if self.traits[key] >= TRAIT_THRESHOLD}
 
 
 def read_predictions(

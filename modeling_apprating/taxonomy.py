@@ -2,7 +2,17 @@
 
 from typing import NamedTuple
 
-__all__ = ["DEFINITIONS", "DESCRIPTORS", "FEATURES", "SUBCATEGORIES", "TITLES", "TRAITS", "UNGRADED", "Subcategory"]
+__all__ = [
+    "TRAIT_THRESHOLD",
+    "DEFINITIONS",
+    "DESCRIPTORS",
+    "FEATURES",
+    "SUBCATEGORIES",
+    "TITLES",
+    "TRAITS",
+    "UNGRADED",
+    "Subcategory",
+]
 
 DEFINITIONS = {
     "alcohol_tobacco_drugs": "Shows, sells, promotes or talks about alcohol, tobacco, vaping or recreational drugs.",
@@ -24,6 +34,8 @@ UNGRADED = ("gambling", "web_access")
 # Not descriptors, but some schemes set a minimum for them, so the rater estimates them too.
 FEATURES = ("loot_boxes", "dating", "social_media")
 TRAITS = (*FEATURES, "child_appeal")
+# A trait counts as present from this score up.
+TRAIT_THRESHOLD = 0.5
 
 TITLES = {
     "alcohol_tobacco_drugs": "Alcohol, tobacco or drugs",

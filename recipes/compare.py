@@ -5,9 +5,10 @@ from pathlib import Path
 
 import yaml
 
+from apprating.comparison.confusions import plot_confusions
 from apprating.comparison.run import read_systems, run_comparison
 from apprating.comparison.stores import Store
-from apprating.comparison.tables import plot_confusions, render_tables
+from apprating.comparison.tables import render_tables
 from apprating.errors import InputError
 from apprating.training.recipe import run_script
 

@@ -15,7 +15,7 @@ from apprating.printable import printable
 from apprating.report.wording import describe_evidence
 from apprating.terminal import plural, print_table, say
 from modeling_apprating.schemes import SCHEMES, UnknownRating, parse_rating
-from modeling_apprating.taxonomy import DESCRIPTORS, FEATURES, TITLES
+from modeling_apprating.taxonomy import DESCRIPTORS, FEATURES, TITLES, TRAIT_THRESHOLD
 
 STORE_TITLES = {"app_store": "App Store", "google_play": "Google Play"}
 
@@ -104,6 +104,7 @@ def _answer_rows(result: dict[str, Any], answers: dict[str, str]) -> list[tuple[
             shown = f"{seen['severity']} ({seen['probability']:.0%})"
             evidence = describe_evidence(seen["evidence"][0]) if seen["evidence"] and seen["severity"] != "none" else ""
         elif key in FEATURES:
-            shown = f"{'present' if result['features'][key] >= 0.5 else 'none'} ({result['features'][key]:.0%})"
+            score = result["features"][key]
+            shown = f"{'present' if score >= TRAIT_THRESHOLD else 'none'} ({score:.0%})"
         rows.append((TITLES[key], answers.get(key, "not answered"), shown, evidence[:70]))
     return rows

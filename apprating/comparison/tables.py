@@ -1,11 +1,9 @@
-"""A comparison's tables, as Markdown, and its confusion matrices."""
+"""A comparison's tables, as Markdown."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from apprating.comparison.run import Outputs
 from apprating.comparison.stores import Store, SystemOutput
@@ -13,7 +11,6 @@ from apprating.evaluation.scoring import Outcomes
 from apprating.metrics.descriptor_metrics import descriptor_scores
 from apprating.metrics.intervals import bootstrap
 from apprating.metrics.rating_metrics import rating_scores
-from modeling_apprating.schemes import SCHEMES
 from modeling_apprating.taxonomy import DESCRIPTORS
 
 RATING_MEASURES = {"accuracy": "accuracy", "macro_f1": "macro F1"}
@@ -105,35 +102,3 @@ def render_tables(outputs: Outputs, stores: list[Store], split: str, contrasts: 
             ]
             parts.append(markdown([store.name, *DETAIL_MEASURES.values(), f"precision of the top {TOP}"], body))
     return "\n\n".join(parts) + "\n"
-
-
-def plot_confusions(outputs: Outputs, names: list[str], stores: list[Store], split: str, path: Path) -> None:
-    figure = Figure(figsize=(3.7 * len(stores), 3.2 * len(names)), layout="constrained")
-    for name, row in zip(names, figure.subplots(len(names), len(stores), squeeze=False), strict=True):
-        for store, axes in zip(stores, row, strict=True):
-            outcomes = store.rating_outcomes(split, outputs[name][store.name][split])
-            steps = max(outcomes.references.max(), outcomes.predictions.max()) + 1
-            counts = np.array(rating_scores(*outcomes)["confusion_matrix"])[:steps, :steps]
-            shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
-            axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-            for (declared, predicted), count in np.ndenumerate(counts):
-                axes.text(
-                    predicted,
-                    declared,
-                    count,
-                    ha="center",
-                    va="center",
-                    color="w" if shares[declared, predicted] > 0.55 else "k",
-                )
-            labels = [label.replace(" ", "\n") for label in SCHEMES[store.scheme].labels[:steps]]
-            axes.set(
-                xticks=range(steps),
-                yticks=range(steps),
-                xticklabels=labels,
-                yticklabels=labels,
-                xlabel="predicted",
-                ylabel="declared",
-            )
-            axes.tick_params(labelsize=7)
-            axes.set_title(f"{name}: {store.name}", fontsize=10)
-    figure.savefig(path, dpi=100)

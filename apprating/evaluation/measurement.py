@@ -18,6 +18,7 @@ from apprating.training.examples import Example, load_examples
 from apprating.training.rater import split_files
 from modeling_apprating.defaults import DEFAULT_FLAG_RATE
 from modeling_apprating.flags import eligible_flags
+from modeling_apprating.taxonomy import TRAIT_THRESHOLD
 
 RATES = (DEFAULT_FLAG_RATE, 0.05)
 MIN_GROUP = 30
@@ -47,7 +48,11 @@ def measure_store(rater: Any, folder: str) -> dict[str, Any]:
         "flag_shares": {str(rate): _flag_shares(examples, found) for rate, found in by_rate.items()},
         "child_appeal": {
             name: share(
-                [r["child_appeal"] >= 0.5 for r, own in zip(results, in_education, strict=True) if own == wanted]
+                [
+                    r["child_appeal"] >= TRAIT_THRESHOLD
+                    for r, own in zip(results, in_education, strict=True)
+                    if own == wanted
+                ]
             )
             for name, wanted in (("education", True), ("other", False))
         },

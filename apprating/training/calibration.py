@@ -10,7 +10,8 @@ from apprating.data.loader import batched
 from apprating.training.examples import Example
 from apprating.training.flag_thresholds import flag_thresholds
 from apprating.training.head_features import HeadFeatures
-from apprating.training.head_stage import HeadOptions, Labels, scores_loss
+from apprating.training.head_loss import scores_loss
+from apprating.training.labels import Labels
 from modeling_apprating.features import Features, Scores
 from modeling_apprating.modeling_apprating import AppRatingModel
 from modeling_apprating.prediction import Prediction, read_predictions
@@ -63,7 +64,7 @@ def _fit_probabilities(model: AppRatingModel, features: list[Features], labels: 
 
     def closure() -> torch.Tensor:
         optimizer.zero_grad()
-        loss = scores_loss(calibrator(scores), labels, weights, HeadOptions(1, 1), use_minimums=not votes)
+        loss = scores_loss(calibrator(scores), labels, weights, use_minimums=not votes)
         drift = sum((now - before).square().sum() for now, before in zip(calibrator.parameters(), start, strict=True))
         loss = loss + SHRINKAGE * drift / len(labels.step)
         loss.backward()

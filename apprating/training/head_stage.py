@@ -3,29 +3,22 @@
 import dataclasses
 import random
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import nn
-from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import Trainer, TrainingArguments
 
 from apprating.training.examples import Example
 from apprating.training.head_features import HeadFeatures, without_images, without_text
+from apprating.training.head_loss import scores_loss
+from apprating.training.labels import Labels
 from apprating.training.resuming import train_or_resume
 from modeling_apprating.evidence_head import EvidenceHead
-from modeling_apprating.features import RISES, Features, Scores
-from modeling_apprating.ladders import step_probabilities, trained_ladders
-from modeling_apprating.minimums import RULES
+from modeling_apprating.features import Features
 from modeling_apprating.modeling_apprating import AppRatingModel
-from modeling_apprating.schemes import TRAINED_SCHEMES
-from modeling_apprating.taxonomy import DESCRIPTORS
 
-UNKNOWN = -1
-APPLE = TRAINED_SCHEMES.index("apple")
 BIAS_LEARNING_RATE = 0.02
-_PRESENT = {None: UNKNOWN, "none": 0, "mild": 1, "intense": 1, "present": 1}
-_INTENSE = {"mild": 0, "intense": 1}
 
 
 @dataclasses.dataclass
@@ -47,74 +40,6 @@ class HeadOptions:
     image_l2: float = 4e-3
 
 
-class Labels(NamedTuple):
-    """`UNKNOWN` counts in no loss."""
-
-    scheme: torch.Tensor  # (apps,): the index in TRAINED_SCHEMES
-    step: torch.Tensor  # (apps,)
-    present: torch.Tensor  # (apps, 12)
-    intense: torch.Tensor  # (apps, 12)
-
-    @classmethod
-    def of(cls, examples: Sequence[Example]) -> "Labels":
-        targets = [example.target for example in examples]
-        declared = [[example.declaration.descriptors[key] for key in DESCRIPTORS] for example in examples]
-        return cls(
-            torch.tensor([TRAINED_SCHEMES.index(target.scheme) if target else UNKNOWN for target in targets]),
-            torch.tensor([target.step if target else 0 for target in targets]),
-            torch.tensor([[_PRESENT[value] for value in row] for row in declared]),
-            torch.tensor([[_INTENSE.get(value or "", UNKNOWN) for value in row] for row in declared]),
-        )
-
-    def select(self, rows: torch.Tensor) -> "Labels":
-        return Labels(*(values[rows] for values in self))
-
-    def cleaned(self) -> "Labels":
-        present = self.present.clone()
-        # Developers can raise a rating without naming a reason, and some crawls drop the list.
-        present[(self.step > 0) & ~(present == 1).any(1)] = UNKNOWN
-        lowest = (self.scheme == APPLE) & (self.step == 0)
-        ruled_out = torch.tensor([RULES["apple"][key].mild > 0 for key in DESCRIPTORS])
-        present[lowest[:, None] & ruled_out & (present == UNKNOWN)] = 0
-        return self._replace(present=present)
-
-    def step_weights(self, balance: float) -> torch.Tensor:
-        """(schemes, steps), with a mean of one over each scheme's apps."""
-        counts = torch.stack(
-            [self.step[self.scheme == i].bincount(minlength=RISES + 1) for i in range(len(TRAINED_SCHEMES))]
-        )
-        # The floor keeps a step with a handful of labels from taking over.
-        shares = counts / counts.sum(1, keepdim=True).clamp(min=1)
-        weights = shares.clamp(min=0.03) ** -balance
-        return weights / (weights * shares).sum(1, keepdim=True).clamp(min=1e-9)
-
-
-def scores_loss(
-    scores: Scores, labels: Labels, step_weights: torch.Tensor, options: HeadOptions, use_minimums: bool
-) -> torch.Tensor:
-    """The mean over rows of the rating's log loss and the descriptors'."""
-    survival, _, _ = trained_ladders(scores, use_minimums)
-    total = scores.rise_logits.sum() * 0
-    for index, scheme in enumerate(TRAINED_SCHEMES):
-        rows = labels.scheme == index
-        likelihood = step_probabilities(survival[scheme][rows]).gather(1, labels.step[rows, None])[:, 0]
-        total = total - (step_weights[index, labels.step[rows]] * (likelihood + 1e-4).log()).sum()
-    # Apple's labels have hardly any real gambling, so for that the other schemes' labels count as they are.
-    shifted = (labels.scheme > APPLE)[:, None] & labels.scheme.new_tensor(
-        [key != "gambling" for key in DESCRIPTORS]
-    ).bool()
-    present = scores.descriptor_logits + scores.other_scheme_shifts * shifted
-    for logits, targets, weight in (
-        (present, labels.present, options.descriptor_weight),
-        (scores.intense_logits, labels.intense, options.intense_weight),
-    ):
-        known = targets != UNKNOWN
-        total = total + weight * binary_cross_entropy_with_logits(
-            logits[known], targets[known].float(), reduction="sum"
-        )
-    return total / len(labels.step)
-
-
 class HeadTraining(nn.Module):
     def __init__(self, model: AppRatingModel, step_weights: torch.Tensor, options: HeadOptions) -> None:
         super().__init__()
@@ -131,7 +56,8 @@ class HeadTraining(nn.Module):
         scores = self.head(batch, self.concepts)
         # Through the minimums, a rating also trains the descriptors. Through them alone, it would train nothing else.
         routes = (False,) if self.votes else (False, True)
-        losses = [scores_loss(scores, targets, self.step_weights, self.options, minimums) for minimums in routes]
+        weights = (self.options.descriptor_weight, self.options.intense_weight)
+        losses = [scores_loss(scores, targets, self.step_weights, minimums, *weights) for minimums in routes]
         return {"loss": torch.stack(losses).mean()}
 
 
