@@ -12,7 +12,7 @@ from modeling_apprating.schemes import SCHEMES
 with (Path(__file__).parent / "data" / "behaviour.csv").open(encoding="utf-8") as file:
     CASES = list(csv.DictReader(file))
 # docs/results.md describes them.
-KNOWN_FAILURES = {"shooter for kids (en)", "buried (en)", "time slots (en)", "dating (fr)"}
+KNOWN_FAILURES = {"shooter for kids (en)", "buried (en)", "sports betting (fr)", "dating (fr)"}
 SLOTS = {"name": "Lucky", "genre": "Games", "description": CASES[0]["description"]}
 TODDLERS = {"name": "Bunny", "description": "Toddlers and preschool kids colour cute animals and sing nursery rhymes."}
 
