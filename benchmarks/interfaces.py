@@ -1,5 +1,6 @@
 """What else users wait for: starting up, large inputs, the report and the Space."""
 
+import itertools
 import json
 import shutil
 import statistics
@@ -59,7 +60,6 @@ def start_up(workload: Path) -> str:
 
 def scale(workload: Path) -> str:
     """With a tiny model, so that what is timed is everything but the model."""
-    from playwright.sync_api import sync_playwright
     from transformers import HfArgumentParser, TrainingArguments
 
     from apprating.training.arguments import RaterArguments
@@ -79,18 +79,27 @@ def scale(workload: Path) -> str:
         crawl.write_text("\n".join(row.replace('"17+"', '"4+"') if n % 8 == 3 else row for n, row in enumerate(rows)))
         seconds, peak = run(APPRATING, "audit", crawl, "--model", folder / "model", "--out", folder / "out")
         lines.append(f"{apps:,} listings: {seconds:.0f} s, {peak:.2f} GB")
-    report = folder / "out" / "report.html"
+    return "\n".join([*lines, f"their report: {_open_report(folder / 'out')}"])
+
+
+def report(workload: Path) -> str:
+    """As many apps as a report shows in full. They repeat, which the report gains nothing from."""
+    crawl, rows = workload.with_name("shown.jsonl"), workload.read_text().splitlines()
+    crawl.write_text("\n".join(itertools.islice(itertools.cycle(rows), 200)))
+    run(APPRATING, "audit", crawl, "--out", workload.with_name("shown"))
+    return f"the report for 200 apps with six images: {_open_report(workload.with_name('shown'))}"
+
+
+def _open_report(audit: Path) -> str:
+    from playwright.sync_api import sync_playwright
+
+    path = audit / "report.html"
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         start = time.perf_counter()
-        page.goto(report.as_uri())
+        page.goto(path.as_uri())
         page.wait_for_selector(".row")
-        return "\n".join(
-            [
-                *lines,
-                f"their report: {report.stat().st_size / 1e6:.1f} MB, opens in {time.perf_counter() - start:.1f} s",
-            ]
-        )
+        return f"{path.stat().st_size / 1e6:.1f} MB, opens in {time.perf_counter() - start:.1f} s"
 
 
 def space(workload: Path) -> str:
@@ -108,4 +117,4 @@ def space(workload: Path) -> str:
     return f"the warm Space, one app with five screenshots: {statistics.median(seconds):.2f} s"
 
 
-PARTS = {"start-up": start_up, "scale": scale, "space": space}
+PARTS = {"start-up": start_up, "scale": scale, "report": report, "space": space}
