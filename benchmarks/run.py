@@ -66,7 +66,7 @@ def limit(workload: Path) -> str:
     dtype = fast_dtype(rater.device)
     a, b = torch.randn(2048, 768, dtype=dtype), torch.randn(3072, 768, dtype=dtype)
     seconds = []
-    for _ in range(30):
+    for _ in range(400):  # long enough for the threads to settle on their own cores
         start = time.perf_counter()
         torch.nn.functional.linear(a, b)
         seconds.append(time.perf_counter() - start)
