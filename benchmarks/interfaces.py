@@ -60,17 +60,11 @@ def start_up(workload: Path) -> str:
 
 def scale(workload: Path) -> str:
     """With a tiny model, so that what is timed is everything but the model."""
-    from transformers import HfArgumentParser, TrainingArguments
-
-    from apprating.training.arguments import RaterArguments
-    from apprating.training.rater import train_rater
-
     folder = workload.with_name("scale")
     folder.mkdir()
     for seed, split in enumerate(("train", "validation")):
         tiny.write_listings(folder / f"{split}.jsonl", 96, seed)
-    settings = tiny.rater_settings(tiny.write_backbones(folder), folder, folder / "model")
-    train_rater(*HfArgumentParser((RaterArguments, TrainingArguments)).parse_dict(settings))
+    tiny.train(tiny.write_backbones(folder), folder, folder / "model")
     lines = []
     for apps in (10_000, 100_000):
         crawl = tiny.write_listings(folder / "crawl.jsonl", apps, seed=9, images=False)

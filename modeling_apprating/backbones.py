@@ -11,6 +11,7 @@ from transformers import AutoConfig, AutoModel
 from transformers.utils import logging
 
 from .configuration_apprating import AppRatingConfig
+from .features import first_rows
 from .fusion import sequence_major
 
 __all__ = ["Backbones", "describe_backbones", "embed_patches", "quiet_loading", "vision_config"]
@@ -108,7 +109,7 @@ class Backbones:
         """The states of all real tokens, row after row: (tokens, text_width)."""
         lengths = attention_mask.sum(1)
         states = torch.empty(int(lengths.sum()), self.config.text_width, dtype=self.dtype, device=input_ids.device)
-        starts = lengths.cumsum(0) - lengths
+        starts = first_rows(lengths)
         # A row's padding depends on its own length alone, so its neighbours cannot change its rounding.
         widths = -(-lengths // LENGTH_STEP) * LENGTH_STEP
         for width in widths.unique().tolist():

@@ -8,7 +8,7 @@ from torch.nn.functional import dropout, embedding_bag, softplus
 
 from .concept_scorer import ConceptScorer
 from .configuration_apprating import AppRatingConfig
-from .features import OUTPUTS, RISE_OUTPUTS, Features, Scores, pool, top_mean
+from .features import OUTPUTS, RISE_OUTPUTS, Features, Scores, first_rows, pool, top_mean
 from .taxonomy import DESCRIPTORS
 from .topics import TopicDetectors
 
@@ -146,7 +146,7 @@ class EvidenceHead(nn.Module):
             return self.ngrams[:0]
         weights = features.ngram_weights[order].to(self.ngrams.dtype)
         bags = embedding_bag(
-            features.ngram_ids[order], self.ngrams, counts.cumsum(0) - counts, mode="sum", per_sample_weights=weights
+            features.ngram_ids[order], self.ngrams, first_rows(counts), mode="sum", per_sample_weights=weights
         )
         return torch.cat([bags[:, :RISE_OUTPUTS], bags[:, RISE_OUTPUTS:] * NGRAM_DESCRIPTOR_SCALE], 1)
 

@@ -9,7 +9,7 @@ import torch
 from .schemes import TRAINED_SCHEMES
 from .taxonomy import DESCRIPTORS
 
-__all__ = ["OUTPUTS", "RISES", "RISE_OUTPUTS", "Features", "Scores", "pool", "top_mean"]
+__all__ = ["OUTPUTS", "RISES", "RISE_OUTPUTS", "Features", "Scores", "first_rows", "pool", "top_mean"]
 
 # The longest ladder has five steps, so four rises.
 RISES = 4
@@ -54,7 +54,7 @@ class Features:
         """One batch for each app."""
         apps = torch.repeat_interleave(self.sentence_counts)[self.ngram_sentences]
         order = apps.argsort(stable=True)
-        starts = self.sentence_counts.cumsum(0) - self.sentence_counts
+        starts = first_rows(self.sentence_counts)
         ngrams = (self.ngram_ids, self.ngram_weights, self.ngram_sentences - starts[apps])
         ngram_counts = torch.bincount(apps, minlength=len(starts)).tolist()
         columns = (
@@ -72,7 +72,7 @@ class Features:
         joined = cls(*(torch.cat([getattr(part, field.name) for part in batches]) for field in dataclasses.fields(cls)))
         sentences = torch.tensor([len(part.sentence_embeds) for part in batches])
         ngrams = torch.tensor([len(part.ngram_ids) for part in batches])
-        joined.ngram_sentences += (sentences.cumsum(0) - sentences).repeat_interleave(ngrams)
+        joined.ngram_sentences += first_rows(sentences).repeat_interleave(ngrams)
         return joined
 
 
@@ -101,6 +101,11 @@ class Scores(NamedTuple):
         """Before training, descriptors and the top step are rare."""
         rises = [0.0, 0.0, 0.0, -2.0] + [0.0] * (RISE_OUTPUTS - RISES)
         return torch.tensor(rises + [logit for logit in (-2.5, -1.0, 0.0) for _ in DESCRIPTORS])
+
+
+def first_rows(counts: torch.Tensor) -> torch.Tensor:
+    """Where each group of flattened rows starts: [2, 0, 1] gives [0, 2, 2]."""
+    return counts.cumsum(0) - counts
 
 
 def pool(values: torch.Tensor, counts: torch.Tensor, reduce: str) -> torch.Tensor:

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from torch.nn.functional import dropout
 
-from .features import pool
+from .features import first_rows, pool
 
 __all__ = ["TopicDetectors"]
 
@@ -33,9 +33,7 @@ class TopicDetectors(nn.Module):
 
 def _summary_parts(sentences: torch.Tensor, counts: torch.Tensor) -> torch.Tensor:
     """The sentences, weighted so that each app's add up to a vector with a mean square of one."""
-    positions = torch.arange(len(sentences), device=counts.device) - (counts.cumsum(0) - counts).repeat_interleave(
-        counts
-    )
+    positions = torch.arange(len(sentences), device=counts.device) - first_rows(counts).repeat_interleave(counts)
     weighted = sentences / (1 + positions[:, None] / HALF_WEIGHT_POSITION)
     sizes = pool(weighted, counts, "sum").square().mean(1, keepdim=True).sqrt().clamp(min=1e-6)
     return weighted / sizes.repeat_interleave(counts, 0)

@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import shutil
@@ -9,12 +10,9 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 from support import tiny
-from transformers import HfArgumentParser, TrainingArguments
 
 from apprating.cli import main
 from apprating.rater import load_rater
-from apprating.training.arguments import RaterArguments
-from apprating.training.rater import train_rater
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -58,11 +56,7 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def train(backbones, data):
-    def train(out, **fields):
-        parser = HfArgumentParser((RaterArguments, TrainingArguments))
-        return train_rater(*parser.parse_dict(tiny.rater_settings(backbones, data, out, **fields)))
-
-    return train
+    return functools.partial(tiny.train, backbones, data)
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ import time
 import pytest
 from PIL import Image
 from support import tiny
-from support.servers import free_port
+from support.servers import on_two_ranks
 
 from apprating.audit.chunks import Chunks
 
@@ -138,8 +138,7 @@ def test_a_killed_audit_and_two_ranks_give_the_files_of_one_process(audit, tiny_
         time.sleep(0.01)
     victim.kill()
     assert victim.wait() == -signal.SIGKILL
-    launch = ["accelerate", "launch", "--multi_gpu", "--num_processes", "2", "--main_process_port", str(free_port())]
-    done = subprocess.run([*launch, *command], env=env, capture_output=True, text=True)
+    done = subprocess.run(on_two_ranks(*command), env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("is done.") == done.stderr.count("Rated 900 apps") == 1
     subprocess.run([sys.executable, *command[:-1], tmp_path / "single"], env=env, check=True)

@@ -14,7 +14,7 @@ import yaml
 from PIL import Image
 from safetensors.torch import load_file
 from support import tiny
-from support.servers import DROP, free_port, running, serve
+from support.servers import DROP, free_port, on_two_ranks, running, serve
 from trl import SFTConfig, SFTTrainer
 
 from apprating.building.listings import SplitListings
@@ -175,8 +175,9 @@ def launch(recipe, out, **settings):
     small = {"max_steps": 4, "save_steps": 2, "save_total_limit": 2, "gradient_accumulation_steps": 1, "bf16": False}
     config |= {**small, "model_revision": None, "lora_first_block": 0, "output_dir": str(out), **settings}
     (path := out.with_suffix(".yaml")).write_text(yaml.safe_dump(config))
-    ranks = ["accelerate", "launch", "--multi_gpu", "--num_processes", "2", "--main_process_port", str(free_port())]
-    done = subprocess.run([*ranks, ROOT / "recipes" / f"{recipe}.py", "--config", path], capture_output=True, text=True)
+    done = subprocess.run(
+        on_two_ranks(ROOT / "recipes" / f"{recipe}.py", "--config", path), capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr[-4000:]
     return json.loads((out / "training.json").read_text())
 

@@ -12,13 +12,11 @@ import torch
 import yaml
 from PIL import Image
 from support import tiny
-from support.servers import free_port
-from transformers import AutoModel, AutoProcessor, HfArgumentParser, TrainingArguments, pipeline
+from support.servers import on_two_ranks
+from transformers import AutoModel, AutoProcessor, pipeline
 
 from apprating.attention import AttentionView
 from apprating.rater import load_rater
-from apprating.training.arguments import RaterArguments
-from apprating.training.rater import train_rater
 from modeling_apprating.minimums import minimum_rating
 from modeling_apprating.schemes import SCHEMES
 from modeling_apprating.taxonomy import DESCRIPTORS
@@ -169,9 +167,8 @@ def test_a_stopped_run_resumes_from_its_checkpoint(train, tmp_path):
 
 def test_the_recipe_trains_on_two_ranks(backbones, data, listings, tmp_path):
     (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(tiny.rater_settings(backbones, data, tmp_path / "rater")))
-    ranks = ["accelerate", "launch", "--multi_gpu", "--num_processes", "2", "--main_process_port", str(free_port())]
     recipe = [Path(__file__).parents[1] / "recipes" / "rater.py", "--config", tmp_path / "tiny.yaml"]
-    done = subprocess.run([*ranks, *recipe], capture_output=True, text=True)
+    done = subprocess.run(on_two_ranks(*recipe), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-4000:]
     (state,) = tmp_path.glob("rater/stages/head-*/checkpoint-60/trainer_state.json")
     assert json.loads(state.read_text())["epoch"] == 20  # 96 listings, 16 for each rank at a step
@@ -187,8 +184,7 @@ def test_the_flag_rate_holds_in_each_store_that_shares_a_scheme(backbones, data,
     for index, row in enumerate(rows[:400]):
         row |= {"store": "other", "scheme": "apple"} | ({"rating": "4+"} if index % 10 == 3 else {})
     path.write_text("\n".join(map(json.dumps, rows)))
-    settings = tiny.rater_settings(backbones, tmp_path / "data", tmp_path / "rater")
-    train_rater(*HfArgumentParser((RaterArguments, TrainingArguments)).parse_dict(settings))
+    tiny.train(backbones, tmp_path / "data", tmp_path / "rater")
     eligible = [row for row in rows[:400] if row["rating"] != "17+"]
     for store in ("other", None):
         results = load_rater(tmp_path / "rater")([row | {"store": store} for row in eligible], flag_rate=0.05)

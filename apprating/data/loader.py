@@ -26,8 +26,7 @@ def batched(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
 
 
 def load_inputs(inputs: Sequence[Any], options: ReadOptions) -> Iterator[Row | Failure]:
-    loader = Loader(options)
-    return (item for batch in batched(read_inputs(inputs, options), LOOKUP_BATCH) for item in loader.load(batch))
+    return Loader(options).load(read_inputs(inputs, options))
 
 
 class Loader:
@@ -41,9 +40,9 @@ class Loader:
     def stores(self) -> Stores:
         return Stores(self.options, Web(self.options.allow_private_addresses, stopping=self.stopping), self.fresh)
 
-    def load(self, items: Sequence[Item]) -> Iterator[Row | Failure]:
+    def load(self, items: Iterable[Item]) -> Iterator[Row | Failure]:
         """One outcome for each item. Images are read as the rows are taken, so few are in memory at once."""
-        for item in self.fetch_links(items):
+        for item in self.fetch_all(items):
             yield self.with_images(item) if isinstance(item, Row) and self.options.needs_content else item
 
     def fetch_all(self, items: Iterable[Item]) -> Iterator[Row | Failure]:

@@ -91,3 +91,16 @@ def play_page(
     data = json.dumps([None, [None, None, app]])
     call = f"AF_initDataCallback({{key: 'ds:5', hash: '1', data:{data}, sideChannel: {{}}}});"
     return f"<!doctype html><script>{call}</script>"
+
+
+def on_two_ranks(*command):
+    return [
+        "accelerate",
+        "launch",
+        "--multi_gpu",
+        "--num_processes",
+        "2",
+        "--main_process_port",
+        str(free_port()),
+        *command,
+    ]

@@ -8,6 +8,9 @@ import transformers as tf
 from PIL import Image
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
+from apprating.training.arguments import RaterArguments
+from apprating.training.rater import train_rater
+
 TOPICS = {
     "4+": ("notes calendar weather garden recipe puzzle", [], "green"),
     "9+": ("dragon sword goblin castle battle wizard", ["Infrequent/Mild Cartoon or Fantasy Violence"], "blue"),
@@ -103,6 +106,11 @@ def rater_settings(backbones, data, out, **fields):
         "disable_tqdm": True,
         "head_training": {"max_steps": 60, "learning_rate": 1e-2, "save_steps": 30, "max_grad_norm": 0},
     }
+
+
+def train(backbones, data, out, **fields):
+    parser = tf.HfArgumentParser((RaterArguments, tf.TrainingArguments))
+    return train_rater(*parser.parse_dict(rater_settings(backbones, data, out, **fields)))
 
 
 def write_qwen(folder):
